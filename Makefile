@@ -1,0 +1,36 @@
+# Every target installs what it needs, at pinned versions, into $SLIPWAY_CACHE
+# (by default a folder in the user's cache).
+SETUP := go run ./internal/cmd/setup
+PYTHON_FILES = $(shell find . -name '*.py' -not -path './.git/*')
+
+.PHONY: demo test test-full lint bench setup
+
+# The main job against local servers. JOB=FILE TABLE=NAME runs your own.
+demo: setup
+	@go run ./internal/cmd/demo $(if $(JOB),--job '$(JOB)') $(if $(TABLE),--table '$(TABLE)')
+
+test: setup lint
+	SLIPWAY_REQUIRE_SERVERS=1 go test -race -count=1 -timeout 20m ./...
+
+# Also the packages that run Spark, on the second Spark version.
+test-full: test
+	@SLIPWAY_SPARK=4.1 $(SETUP) spark >/dev/null
+	SLIPWAY_SPARK=4.1 SLIPWAY_REQUIRE_SERVERS=1 go test -race -count=1 -timeout 20m \
+		./catalog/... ./launch/... ./advisor/... ./internal/cmd/demo
+
+lint:
+	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted"; exit 1; }
+	go mod tidy -diff
+	go vet ./...
+	dir=$$($(SETUP) golangci-lint) && "$$dir/golangci-lint" run
+	dir=$$($(SETUP) python-lint) && spark=$$($(SETUP) spark) && \
+		"$$dir/bin/ruff" check --no-cache $(PYTHON_FILES) && \
+		"$$dir/bin/ruff" format --no-cache --check $(PYTHON_FILES) && \
+		PYTHONPATH="$$dir:$$spark" python3 -m mypy --strict --cache-dir="$$dir/cache" $(PYTHON_FILES)
+
+# Every benchmark beside its peer. ONLY=GROUP runs one group.
+bench: setup
+	@go run ./internal/cmd/bench $(ONLY)
+
+setup:
+	@$(SETUP) spark clickhouse >/dev/null

@@ -1,0 +1,45 @@
+// Command setup installs the pinned tools that its arguments name, and prints
+// the folder of each. The Makefile calls it.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/slipway/slipway/internal/rig/tools"
+)
+
+func main() {
+	if err := run(os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "setup:", err)
+		os.Exit(1)
+	}
+}
+
+func run(names []string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	known := map[string]tools.Tool{
+		"spark":         tools.Spark(),
+		"clickhouse":    tools.ClickHouse,
+		"golangci-lint": tools.GolangciLint,
+		"python-lint":   tools.PythonLint,
+	}
+	for _, name := range names {
+		tool, ok := known[name]
+		if !ok {
+			return fmt.Errorf("unknown tool %q", name)
+		}
+		if name == "clickhouse" && os.Getenv("SLIPWAY_CLICKHOUSE") != "" {
+			continue
+		}
+		if err := tool.Install(ctx, os.Stderr); err != nil {
+			return err
+		}
+		fmt.Println(tool.Dir())
+	}
+	return nil
+}

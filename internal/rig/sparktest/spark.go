@@ -1,0 +1,62 @@
+// Package sparktest gives tests and the demo a real Spark with the Iceberg
+// runtime.
+package sparktest
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/slipway/slipway/internal/rig/proc"
+	"github.com/slipway/slipway/internal/rig/tools"
+)
+
+// Spark is an installed Spark.
+type Spark struct {
+	Home       string
+	IcebergJar string
+}
+
+// Find returns the Spark that `make setup` installed.
+func Find() (Spark, error) {
+	dir := tools.Spark().Dir()
+	jars, _ := filepath.Glob(filepath.Join(dir, "lake", "iceberg-spark-runtime-*.jar"))
+	if len(jars) != 1 {
+		return Spark{}, fmt.Errorf("no Spark in %s: run `make setup`", dir)
+	}
+	return Spark{Home: filepath.Join(dir, "pyspark"), IcebergJar: jars[0]}, nil
+}
+
+// Need is Find for a test, which it skips if Spark is not installed.
+func Need(tb testing.TB) Spark {
+	tb.Helper()
+	tools.Need(tb, tools.Spark())
+	s, err := Find()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return s
+}
+
+// Env returns the variables that select this Spark and keep it on loopback.
+func (s Spark) Env() []string {
+	return []string{"SPARK_HOME=" + s.Home, "SPARK_LOCAL_IP=127.0.0.1", "PYSPARK_PYTHON=python3"}
+}
+
+// Submit runs plain spark-submit in dir to its end, and returns the end of
+// its output.
+func (s Spark) Submit(ctx context.Context, dir string, args ...string) (string, error) {
+	cmd := exec.Command(filepath.Join(s.Home, "bin", "spark-submit"), args...)
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), s.Env()...)
+	p, err := proc.Start(cmd)
+	if err != nil {
+		return "", err
+	}
+	defer p.Kill()
+	err = p.Wait(ctx)
+	return p.Output(), err
+}

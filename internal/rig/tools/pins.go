@@ -1,0 +1,93 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+)
+
+// The pinned versions. Spark 3.5 is the main one because Iceberg, Hudi and
+// Delta all resolve for it; Hudi's bundle for Spark 4.1 does not.
+var (
+	Spark35 = spark("3.5.5", "3.5_2.12", "1.11.0")
+	Spark41 = spark("4.1.2", "4.1_2.13", "1.11.0")
+
+	ClickHouse = chdb("26.7.3-stable.1")
+
+	GolangciLint = Tool{
+		Name:  "golangci-lint-2.15.0",
+		needs: []string{"go"},
+		install: func(ctx context.Context, dir string) error {
+			return run(ctx, dir, []string{"GOBIN=" + dir},
+				"go", "install", "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0")
+		},
+	}
+
+	PythonLint = Tool{
+		Name:  "ruff-0.14.10-mypy-1.19.1",
+		needs: []string{"python3"},
+		install: func(ctx context.Context, dir string) error {
+			return pip(ctx, dir, "ruff==0.14.10", "mypy==1.19.1")
+		},
+	}
+)
+
+// Spark returns the Spark that tests run on: 3.5, or 4.1 when $SLIPWAY_SPARK
+// says so.
+func Spark() Tool {
+	if os.Getenv("SLIPWAY_SPARK") == "4.1" {
+		return Spark41
+	}
+	return Spark35
+}
+
+// spark lays out a Spark home in pyspark/ and the Iceberg runtime in lake/.
+// The runtime stays out of Spark's own jars, so that jobs bring it as they do
+// in production.
+func spark(version, icebergFlavor, icebergVersion string) Tool {
+	return Tool{
+		Name:  fmt.Sprintf("spark-%s-iceberg-%s", version, icebergVersion),
+		needs: []string{"python3", "java"},
+		install: func(ctx context.Context, dir string) error {
+			if err := pip(ctx, dir, "--no-deps", "pyspark=="+version); err != nil {
+				return err
+			}
+			return ivy(ctx, dir, "org.apache.iceberg", "iceberg-spark-runtime-"+icebergFlavor, icebergVersion)
+		},
+	}
+}
+
+// chdb lays out ClickHouse's embedded build beside a program, named
+// clickhouse, that runs it. The build on PyPI cannot listen, so this one
+// comes from npm.
+func chdb(version string) Tool {
+	return Tool{
+		Name:  "clickhouse-" + version,
+		needs: []string{"npm", "tar", "go"},
+		install: func(ctx context.Context, dir string) error {
+			platform, ok := map[string]string{
+				"linux/amd64":  "linux-x64-gnu",
+				"linux/arm64":  "linux-arm64-gnu",
+				"darwin/amd64": "darwin-x64",
+				"darwin/arm64": "darwin-arm64",
+			}[runtime.GOOS+"/"+runtime.GOARCH]
+			if !ok {
+				return fmt.Errorf("there is no build for %s/%s: set SLIPWAY_CLICKHOUSE to a clickhouse binary", runtime.GOOS, runtime.GOARCH)
+			}
+			archive := fmt.Sprintf("chdb-lib-%s-%s.tgz", platform, version)
+			if err := run(ctx, dir, nil, "npm", "pack", "--loglevel=error", "@chdb/lib-"+platform+"@"+version); err != nil {
+				return err
+			}
+			if err := run(ctx, dir, nil, "tar", "-xzf", archive, "--strip-components=1", "package/libchdb.so"); err != nil {
+				return err
+			}
+			if err := os.Remove(filepath.Join(dir, archive)); err != nil {
+				return err
+			}
+			return run(ctx, "", []string{"CGO_ENABLED=0"},
+				"go", "build", "-o", filepath.Join(dir, "clickhouse"), "github.com/slipway/slipway/internal/cmd/chdb")
+		},
+	}
+}

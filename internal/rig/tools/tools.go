@@ -1,0 +1,98 @@
+// Package tools installs the pinned programs that tests, benchmarks and the
+// demo run, into a cache outside the source tree.
+package tools
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+)
+
+// A Tool is one pinned program.
+type Tool struct {
+	// Name is also the tool's folder in the cache. It holds the version, so a
+	// new pin never finds an old installation.
+	Name string
+
+	needs   []string // programs that must be on the PATH
+	install func(ctx context.Context, dir string) error
+}
+
+// Dir returns the folder that holds the tool once it is installed.
+func (t Tool) Dir() string { return filepath.Join(CacheDir(), t.Name) }
+
+// CacheDir returns $SLIPWAY_CACHE, or else a folder in the user's cache.
+func CacheDir() string {
+	if dir := os.Getenv("SLIPWAY_CACHE"); dir != "" {
+		return dir
+	}
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		dir = os.TempDir()
+	}
+	return filepath.Join(dir, "slipway")
+}
+
+// Installed reports whether the tool is in the cache.
+func (t Tool) Installed() bool {
+	_, err := os.Stat(t.Dir())
+	return err == nil
+}
+
+// Install fetches the tool unless the cache has it, and reports progress to
+// out. The tool's folder appears whole or not at all.
+func (t Tool) Install(ctx context.Context, out io.Writer) error {
+	if err := onPath(t.needs); err != nil {
+		return fmt.Errorf("install %s: %w", t.Name, err)
+	}
+	if t.Installed() {
+		return nil
+	}
+	if err := os.MkdirAll(CacheDir(), 0o755); err != nil {
+		return err
+	}
+	staging, err := os.MkdirTemp(CacheDir(), ".staging-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(staging)
+
+	fmt.Fprintf(out, "installing %s ", t.Name)
+	started := time.Now()
+	done := make(chan error)
+	go func() { done <- t.install(ctx, staging) }()
+	for tick := time.Tick(3 * time.Second); ; {
+		select {
+		case <-tick:
+			fmt.Fprint(out, ".")
+		case err := <-done:
+			fmt.Fprintf(out, " %s\n", time.Since(started).Round(time.Second))
+			if err != nil {
+				return fmt.Errorf("install %s: %w", t.Name, err)
+			}
+			// A concurrent installation that won the rename is as good as ours.
+			if err := os.Rename(staging, t.Dir()); err != nil && !t.Installed() {
+				return err
+			}
+			return nil
+		}
+	}
+}
+
+// Need skips the test unless the tool is installed. Under `make test`, which
+// sets $SLIPWAY_REQUIRE_SERVERS, a missing tool fails the test instead.
+func Need(tb testing.TB, t Tool) {
+	tb.Helper()
+	if t.Installed() {
+		return
+	}
+	stop := tb.Skipf
+	if os.Getenv("SLIPWAY_REQUIRE_SERVERS") != "" {
+		stop = tb.Fatalf
+	}
+	stop("%s is not installed: run `make setup` to get it, or `make test` to get it and run this test", t.Name)
+}
