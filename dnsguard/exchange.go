@@ -1,0 +1,199 @@
+package dnsguard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net"
+	"net/netip"
+	"strings"
+	"time"
+
+	"github.com/miekg/dns"
+)
+
+// A question is one full name to ask for.
+type question struct {
+	host string // as the caller wrote it, for errors
+	fqdn string
+}
+
+const (
+	// ednsSize is the largest reply that crosses common paths unfragmented.
+	ednsSize = 1232
+
+	maxAliases = 16
+)
+
+// ask gets the addresses of one family, following aliases.
+func (c resolvConf) ask(ctx context.Context, q question, qtype uint16) (Answer, error) {
+	ttl, aliases := time.Duration(math.MaxInt64), 0
+	for {
+		reply, err := c.askServers(ctx, q, qtype)
+		if err != nil {
+			return Answer{}, err
+		}
+		asked := q.fqdn
+		for alias := findAlias(reply, q.fqdn); alias != nil; alias = findAlias(reply, q.fqdn) {
+			if aliases++; aliases > maxAliases {
+				return Answer{}, lookupError(q.host, "", fmt.Errorf("a CNAME loop, or a chain longer than %d", maxAliases))
+			}
+			q.fqdn, ttl = alias.Target, min(ttl, seconds(alias.Hdr.Ttl))
+		}
+		answer, conclusive := addresses(reply, q.fqdn, qtype)
+		// A server that does not recurse leaves the rest of a chain to us.
+		if conclusive || q.fqdn == asked {
+			answer.TTL = min(answer.TTL, ttl)
+			return answer, nil
+		}
+	}
+}
+
+func findAlias(reply *dns.Msg, name string) *dns.CNAME {
+	for _, rr := range reply.Answer {
+		if alias, ok := rr.(*dns.CNAME); ok && strings.EqualFold(alias.Hdr.Name, name) {
+			return alias
+		}
+	}
+	return nil
+}
+
+// addresses returns what reply says of name, and whether it says anything.
+// Records of other names are ignored.
+func addresses(reply *dns.Msg, name string, qtype uint16) (answer Answer, conclusive bool) {
+	for _, rr := range reply.Answer {
+		h := rr.Header()
+		if h.Rrtype != qtype || h.Class != dns.ClassINET || !strings.EqualFold(h.Name, name) {
+			continue
+		}
+		var ip net.IP
+		switch rr := rr.(type) {
+		case *dns.A:
+			ip = rr.A
+		case *dns.AAAA:
+			ip = rr.AAAA
+		}
+		if addr, ok := netip.AddrFromSlice(ip); ok {
+			if ttl := seconds(h.Ttl); len(answer.Addrs) == 0 || ttl < answer.TTL {
+				answer.TTL = ttl
+			}
+			answer.Addrs = append(answer.Addrs, addr.Unmap())
+		}
+	}
+	if len(answer.Addrs) > 0 {
+		return answer, true
+	}
+	for _, rr := range reply.Ns {
+		if soa, ok := rr.(*dns.SOA); ok { // RFC 2308, section 5
+			return Answer{TTL: min(seconds(soa.Hdr.Ttl), seconds(soa.Minttl))}, true
+		}
+	}
+	return Answer{}, reply.Rcode == dns.RcodeNameError
+}
+
+// seconds reads a TTL. One with its high bit set counts as 0 (RFC 2181).
+func seconds(ttl uint32) time.Duration {
+	if ttl > math.MaxInt32 {
+		return 0
+	}
+	return time.Duration(ttl) * time.Second
+}
+
+// askServers tries each server in turn until one gives a usable reply.
+func (c resolvConf) askServers(ctx context.Context, q question, qtype uint16) (*dns.Msg, error) {
+	var failure error
+	for range c.attempts {
+		for _, server := range c.servers {
+			reply, err := c.askServer(ctx, server, q.fqdn, qtype)
+			if err == nil {
+				return reply, nil
+			}
+			if ctx.Err() != nil {
+				return nil, lookupError(q.host, server, ctx.Err())
+			}
+			failure = lookupError(q.host, server, err)
+		}
+	}
+	return nil, failure
+}
+
+func (c resolvConf) askServer(ctx context.Context, server, fqdn string, qtype uint16) (*dns.Msg, error) {
+	query := new(dns.Msg).SetQuestion(fqdn, qtype)
+	query.AuthenticatedData = c.trustAD
+	query.SetEdns0(ednsSize, false)
+	network := "udp"
+	if c.useTCP {
+		network = "tcp"
+	}
+	for {
+		reply, err := exchange(ctx, network, server, query, c.timeout)
+		switch {
+		case err != nil:
+			return nil, err
+		case reply.Truncated && network == "udp":
+			network = "tcp"
+		case reply.Rcode == dns.RcodeFormatError && query.IsEdns0() != nil:
+			query.Extra = nil // a server from before EDNS
+		case reply.Rcode == dns.RcodeNameError:
+			return reply, nil
+		case reply.Rcode != dns.RcodeSuccess:
+			return nil, fmt.Errorf("server answered %s (%d)", dns.RcodeToString[reply.Rcode], reply.Rcode)
+		case !reply.Authoritative && !reply.RecursionAvailable && len(reply.Answer) == 0 && !hasSOA(reply):
+			return nil, errors.New("lame referral: the server neither recurses nor holds the zone")
+		default:
+			return reply, nil
+		}
+	}
+}
+
+func hasSOA(reply *dns.Msg) bool {
+	return len(reply.Ns) > 0 && reply.Ns[0].Header().Rrtype == dns.TypeSOA
+}
+
+// exchange sends one query and waits for its reply. Unlike miekg's client it
+// stops on cancellation, and keeps waiting past a stray or forged datagram.
+func exchange(ctx context.Context, network, server string, query *dns.Msg, timeout time.Duration) (*dns.Msg, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	socket, err := new(net.Dialer).DialContext(ctx, network, server)
+	if err != nil {
+		return nil, err
+	}
+	defer socket.Close()
+	defer context.AfterFunc(ctx, func() { _ = socket.SetDeadline(time.Unix(1, 0)) })()
+
+	// The buffer also holds the reply of a server that ignores ednsSize.
+	conn := &dns.Conn{Conn: socket, UDPSize: dns.DefaultMsgSize}
+	if err := conn.WriteMsg(query); err != nil {
+		return nil, err
+	}
+	for {
+		wire, err := conn.ReadMsgHeader(nil)
+		if err != nil && !errors.Is(err, dns.ErrShortRead) {
+			return nil, err
+		}
+		reply := new(dns.Msg)
+		// A truncated datagram may end inside a record.
+		if err := reply.Unpack(wire); (err == nil || reply.Truncated && network == "udp") && answers(reply, query) {
+			return reply, nil
+		}
+		if network == "tcp" {
+			return nil, errors.New("the reply is malformed, or answers another question")
+		}
+	}
+}
+
+func answers(reply, query *dns.Msg) bool {
+	if !reply.Response || reply.Id != query.Id {
+		return false
+	}
+	if len(reply.Question) == 0 {
+		// Servers may leave out a question that they refuse or cannot parse.
+		// Such a reply says nothing about the name, so a forged one misleads
+		// no more than a lost one.
+		return reply.Rcode != dns.RcodeSuccess && reply.Rcode != dns.RcodeNameError
+	}
+	got, want := reply.Question[0], query.Question[0]
+	return got.Qtype == want.Qtype && got.Qclass == want.Qclass && strings.EqualFold(got.Name, want.Name)
+}

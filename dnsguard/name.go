@@ -1,0 +1,217 @@
+package dnsguard
+
+import (
+	"context"
+	"net/netip"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+)
+
+// A name is the cache entry of one host. A timer keeps cached in step with the
+// clock, so that a hit takes no lock and reads no time.
+type name struct {
+	guard *Guard
+	host  string
+
+	cached atomic.Pointer[result] // nil while callers must wait for a lookup
+	used   atomic.Bool            // set by a hit, collected by advanceLocked
+
+	mu      sync.Mutex
+	timer   *time.Timer
+	changed chan struct{} // closed and replaced when anything below changes
+	stopped bool
+
+	pins     int // waiting callers, watchers and connections
+	wanted   bool
+	lastUsed time.Time
+
+	asking    bool
+	askedAt   time.Time
+	endedAt   time.Time // of the last lookup
+	refreshAt time.Time
+	retry     *backoff.ExponentialBackOff
+	failure   error // of the last lookup
+
+	answer  *result // the last one that DNS gave
+	expires time.Time
+	members members
+	conns   map[*Conn]struct{}
+}
+
+// A result is what a lookup returns.
+type result struct {
+	addrs []netip.Addr
+	err   error
+	stale bool
+}
+
+func newName(g *Guard, host string) *name {
+	return &name{
+		guard:   g,
+		host:    host,
+		changed: make(chan struct{}),
+		members: members{cfg: &g.cfg},
+		conns:   map[*Conn]struct{}{},
+		retry: backoff.NewExponentialBackOff(
+			backoff.WithInitialInterval(g.cfg.MinTTL),
+			backoff.WithMaxInterval(max(doubtfulTTL, g.cfg.MinTTL)),
+			backoff.WithMaxElapsedTime(0)),
+	}
+}
+
+func (n *name) hit() *result {
+	r := n.cached.Load()
+	if r != nil && !n.used.Load() { // a store on every hit would bounce the cache line
+		n.used.Store(true)
+	}
+	return r
+}
+
+func (n *name) pin() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.pins++
+	n.wanted = true
+	n.lastUsed = time.Now()
+	n.advanceLocked(n.lastUsed)
+}
+
+func (n *name) unpin() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.unpinLocked()
+}
+
+func (n *name) unpinLocked() {
+	n.pins--
+	n.lastUsed = time.Now()
+	n.advanceLocked(n.lastUsed)
+}
+
+// await returns the result for a caller that has pinned the name.
+func (n *name) await(ctx context.Context) *result {
+	start := time.Now()
+	r := n.cached.Load()
+	err := n.until(ctx, func() bool {
+		if r = n.cached.Load(); r == nil && !n.endedAt.Before(start) {
+			r = n.resultLocked(n.endedAt) // its TTL was shorter than our wait for the lock
+		}
+		return r != nil
+	})
+	if err != nil {
+		return &result{err: err}
+	}
+	return r
+}
+
+// until waits for cond, which it calls under the lock.
+func (n *name) until(ctx context.Context, cond func() bool) error {
+	for {
+		n.mu.Lock()
+		stopped, changed := n.stopped, n.changed
+		ok := !stopped && cond()
+		n.mu.Unlock()
+		switch {
+		case stopped:
+			return ErrClosed
+		case ok:
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return lookupError(n.host, "", ctx.Err())
+		}
+	}
+}
+
+func (n *name) broadcastLocked() {
+	close(n.changed)
+	n.changed = make(chan struct{})
+}
+
+// advanceLocked does what is due at now, and sets the timer for what is next.
+func (n *name) advanceLocked(now time.Time) {
+	if n.stopped {
+		return
+	}
+	if n.used.Swap(false) {
+		n.wanted, n.lastUsed = true, now
+	}
+	if !n.asking && !now.Before(n.refreshAt) && (n.wanted || n.pins > 0) {
+		n.asking, n.askedAt, n.wanted = true, now, false
+		n.guard.lookups.Go(n.refresh)
+	}
+	n.cached.Store(n.resultLocked(now))
+
+	next := idleTimeout
+	for _, at := range []time.Time{
+		n.refreshAt, n.expires, n.askedAt.Add(staleAfter), n.expires.Add(n.guard.cfg.MaxStale), n.lastUsed.Add(idleTimeout),
+	} {
+		if at.After(now) {
+			next = min(next, at.Sub(now))
+		}
+	}
+	if n.timer == nil {
+		n.timer = time.AfterFunc(next, n.tick)
+	} else {
+		n.timer.Reset(next)
+	}
+}
+
+func (n *name) tick() {
+	n.mu.Lock()
+	now := time.Now()
+	n.advanceLocked(now)
+	n.broadcastLocked()
+	idle := n.pins == 0 && now.Sub(n.lastUsed) >= idleTimeout
+	n.mu.Unlock()
+	if idle {
+		n.guard.evict(n)
+	}
+}
+
+// resultLocked returns what callers get at now, or nil if they must wait.
+func (n *name) resultLocked(now time.Time) *result {
+	if now.Before(n.expires) {
+		return n.answer
+	}
+	var (
+		failed  = n.failure != nil && now.Before(n.refreshAt)
+		overdue = n.asking && (n.failure != nil || n.askedAt.Before(n.expires) || now.Sub(n.askedAt) >= staleAfter)
+		usable  = n.answer != nil && n.answer.err == nil && now.Sub(n.expires) < n.guard.cfg.MaxStale
+	)
+	switch {
+	case usable && (failed || overdue):
+		return &result{addrs: n.answer.addrs, stale: true}
+	case failed:
+		return &result{err: n.failure}
+	}
+	return nil
+}
+
+func (n *name) stop() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.stopLocked()
+}
+
+func (n *name) stopIfUnpinned() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.pins > 0 {
+		return false
+	}
+	n.stopLocked()
+	return true
+}
+
+func (n *name) stopLocked() {
+	n.stopped = true
+	n.timer.Stop()
+	n.cached.Store(nil)
+	n.broadcastLocked()
+}

@@ -1,0 +1,58 @@
+// Package telemetry turns the Logger and MeterProvider of a Config, either of
+// which may be nil, into a logger and instruments that are always usable.
+package telemetry
+
+import (
+	"errors"
+	"log/slog"
+
+	"go.opentelemetry.io/otel/metric"
+	"go.opentelemetry.io/otel/metric/noop"
+)
+
+// Logger returns l, or a logger that discards if l is nil.
+func Logger(l *slog.Logger) *slog.Logger {
+	if l == nil {
+		return slog.New(slog.DiscardHandler)
+	}
+	return l
+}
+
+// A Meter makes one package's instruments and collects their errors.
+type Meter struct {
+	meter metric.Meter
+	err   error
+}
+
+// NewMeter returns the meter of the Slipway package pkg.
+func NewMeter(provider metric.MeterProvider, pkg string) *Meter {
+	if provider == nil {
+		provider = noop.NewMeterProvider()
+	}
+	return &Meter{meter: provider.Meter("github.com/slipway/slipway/" + pkg)}
+}
+
+// Err returns what went wrong in making the instruments.
+func (m *Meter) Err() error { return m.err }
+
+// Counter returns a sum that only grows.
+func (m *Meter) Counter(name, unit, description string) metric.Int64Counter {
+	c, err := m.meter.Int64Counter(name, metric.WithUnit(unit), metric.WithDescription(description))
+	m.err = errors.Join(m.err, err)
+	return c
+}
+
+// Level returns a sum that grows and shrinks.
+func (m *Meter) Level(name, unit, description string) metric.Int64UpDownCounter {
+	c, err := m.meter.Int64UpDownCounter(name, metric.WithUnit(unit), metric.WithDescription(description))
+	m.err = errors.Join(m.err, err)
+	return c
+}
+
+// Seconds returns a histogram for the durations of network calls.
+func (m *Meter) Seconds(name, description string) metric.Float64Histogram {
+	h, err := m.meter.Float64Histogram(name, metric.WithUnit("s"), metric.WithDescription(description),
+		metric.WithExplicitBucketBoundaries(0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30))
+	m.err = errors.Join(m.err, err)
+	return h
+}
