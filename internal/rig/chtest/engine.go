@@ -1,0 +1,131 @@
+// Package chtest runs real ClickHouse engines, each behind fault relays.
+//
+// The engine is ClickHouse's embedded build. Set $SLIPWAY_CLICKHOUSE to the
+// path of a clickhouse binary to use that instead.
+package chtest
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/slipway/slipway/internal/rig/proc"
+	"github.com/slipway/slipway/internal/rig/tools"
+)
+
+// Database is the database that every engine starts with.
+const Database = "app"
+
+//go:embed users.xml
+var usersXML []byte
+
+// An Engine is one ClickHouse process with a data folder of its own. Clients
+// under test must reach it through a relay: see [Site]. No relay can keep
+// the embedded build from aborting after it refuses a native login.
+type Engine struct {
+	dir              string
+	tcpPort, webPort uint16
+	process          *proc.Process
+	lifeline         *os.File
+}
+
+// Start starts an engine that keeps its data in dir. config is put inside the
+// <clickhouse> element of its configuration.
+func Start(ctx context.Context, dir, config string) (*Engine, error) {
+	e := &Engine{dir: dir}
+	var err1, err2 error
+	e.tcpPort, err1 = proc.FreePort()
+	e.webPort, err2 = proc.FreePort()
+	config = "<clickhouse><users_config>users.xml</users_config>" + config + "</clickhouse>"
+	err := errors.Join(err1, err2,
+		os.MkdirAll(dir, 0o700),
+		os.WriteFile(filepath.Join(dir, "users.xml"), usersXML, 0o600),
+		os.WriteFile(filepath.Join(dir, "config.xml"), []byte(config), 0o600))
+	if err != nil {
+		return nil, err
+	}
+	if err := e.Restart(ctx); err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+// Restart kills the engine if it runs, and starts it on the same data and ports.
+func (e *Engine) Restart(ctx context.Context) error {
+	e.Kill()
+	// `clickhouse local` ends with its last query, so that one reads a pipe
+	// which stays open for as long as this process lives.
+	r, w, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	cmd := exec.Command(binary(), "local", "--path", filepath.Join(e.dir, "data"), "--config-file", "config.xml",
+		"--listen_host", "127.0.0.1", "--tcp_port", strconv.Itoa(int(e.tcpPort)), "--http_port", strconv.Itoa(int(e.webPort)),
+		"--query", "CREATE DATABASE IF NOT EXISTS "+Database+"; SYSTEM START LISTEN TCP; SYSTEM START LISTEN HTTP; "+
+			"SELECT count() FROM file('/dev/fd/3', LineAsString)")
+	cmd.Dir = e.dir
+	cmd.ExtraFiles = []*os.File{r}
+	if e.process, err = proc.Start(cmd); err != nil {
+		w.Close()
+		return err
+	}
+	e.lifeline = w
+
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	err = e.process.Await(ctx, func(ctx context.Context) error {
+		_, err := e.Query(ctx, "SELECT 1")
+		return err
+	})
+	if err != nil {
+		e.Kill()
+	}
+	return err
+}
+
+// Kill ends the engine as kill -9 does.
+func (e *Engine) Kill() {
+	if e.process != nil {
+		e.process.Kill()
+		e.lifeline.Close()
+		e.process = nil
+	}
+}
+
+// Query runs one statement in [Database], past all relays, and returns its
+// result as tab-separated text without the last newline.
+func (e *Engine) Query(ctx context.Context, sql string) (string, error) {
+	url := fmt.Sprintf("http://127.0.0.1:%d/?database=%s&default_format=TSVRaw&wait_end_of_query=1", e.webPort, Database)
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(sql))
+	if err != nil {
+		return "", err
+	}
+	req.Close = true
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return "", err
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	if err == nil && resp.StatusCode != http.StatusOK {
+		err = fmt.Errorf("%s: %s", sql, body)
+	}
+	return strings.TrimSuffix(string(body), "\n"), err
+}
+
+func binary() string {
+	if path := os.Getenv("SLIPWAY_CLICKHOUSE"); path != "" {
+		return path
+	}
+	return filepath.Join(tools.ClickHouse.Dir(), "clickhouse")
+}

@@ -1,0 +1,113 @@
+package chtest
+
+import (
+	"crypto/tls"
+	"fmt"
+	"net/netip"
+	"os"
+	"testing"
+
+	"github.com/slipway/slipway/internal/rig/proc"
+	"github.com/slipway/slipway/internal/rig/relay"
+	"github.com/slipway/slipway/internal/rig/tools"
+)
+
+// A Protocol is one of ClickHouse's two, named by its DSN scheme.
+type Protocol string
+
+// The protocols.
+const (
+	Native Protocol = "clickhouse"
+	HTTP   Protocol = "http"
+)
+
+// A Site is a port that several nodes share, each on an address of its own,
+// which is what a DNS failover needs.
+type Site struct {
+	Protocol Protocol
+	Port     uint16
+	TLS      *tls.Config // if set, relays end TLS
+
+	nodes byte
+}
+
+// NewSite picks a port.
+func NewSite(protocol Protocol) (*Site, error) {
+	port, err := proc.FreePort()
+	return &Site{Protocol: protocol, Port: port}, err
+}
+
+// Add starts a relay before e, on the next of 127.0.0.2, 127.0.0.3 and so on.
+// Two relays before one engine act as replicas that share a deduplication
+// log, and two engines as independent nodes.
+func (s *Site) Add(e *Engine) (*relay.Relay, error) {
+	port := e.tcpPort
+	if s.Protocol == HTTP {
+		port = e.webPort
+	}
+	s.nodes++
+	return relay.Start(relay.Config{
+		Listen: netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1 + s.nodes}), s.Port),
+		Target: fmt.Sprintf("127.0.0.1:%d", port),
+		Native: s.Protocol == Native,
+		TLS:    s.TLS,
+	})
+}
+
+// DSN returns a DSN that reaches the site under a host name or address.
+func (s *Site) DSN(host string) string {
+	return fmt.Sprintf("%s://%s:%d/%s", s.Protocol, host, s.Port, Database)
+}
+
+// New starts an engine that stops with the test, and skips the test if
+// ClickHouse is not installed.
+func New(tb testing.TB) *Engine { return NewWithConfig(tb, "") }
+
+// NewWithConfig is New with more configuration, as in [Start].
+func NewWithConfig(tb testing.TB, config string) *Engine {
+	tb.Helper()
+	if os.Getenv("SLIPWAY_CLICKHOUSE") == "" {
+		tools.Need(tb, tools.ClickHouse)
+	}
+	e, err := Start(tb.Context(), tb.TempDir(), config)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(e.Kill)
+	return e
+}
+
+// Must is Query for a test, which it fails on an error.
+func (e *Engine) Must(tb testing.TB, sql string) string {
+	tb.Helper()
+	out, err := e.Query(tb.Context(), sql)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return out
+}
+
+// Front starts a site with one relay before each engine, for one test.
+func Front(tb testing.TB, protocol Protocol, engines ...*Engine) (*Site, []*relay.Relay) {
+	tb.Helper()
+	site, err := NewSite(protocol)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	var relays []*relay.Relay
+	for _, e := range engines {
+		relays = append(relays, site.MustAdd(tb, e))
+	}
+	return site, relays
+}
+
+// MustAdd is Add for a test. The relay stops with it.
+func (s *Site) MustAdd(tb testing.TB, e *Engine) *relay.Relay {
+	tb.Helper()
+	r, err := s.Add(e)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(r.Close)
+	return r
+}

@@ -1,0 +1,15 @@
+<clickhouse>
+  <profiles>
+    <default/>
+  </profiles>
+  <users>
+    <default>
+      <password/>
+      <profile>default</profile>
+    </default>
+    <writer>
+      <password>open-sesame</password>
+      <profile>default</profile>
+    </writer>
+  </users>
+</clickhouse>

@@ -1,0 +1,168 @@
+// Package relay is a TCP relay that injects network faults.
+//
+// Faults happen on the client's side only. Towards its target the relay
+// half-closes and drains, because the embedded ClickHouse aborts when a peer
+// resets a connection.
+package relay
+
+import (
+	"crypto/tls"
+	"net"
+	"net/netip"
+	"sync"
+)
+
+// Config describes a relay.
+type Config struct {
+	Listen netip.AddrPort
+	Target string
+
+	// Native says that the traffic is ClickHouse's native protocol, whose
+	// handshake must reach the target whole or not at all.
+	Native bool
+
+	// TLS, if set, makes the relay end TLS.
+	TLS *tls.Config
+}
+
+type state int
+
+const (
+	passing state = iota
+	refusing
+	silent
+	closed
+)
+
+// A Relay forwards connections to a target until it is told to misbehave.
+type Relay struct {
+	cfg Config
+	wg  sync.WaitGroup
+
+	mu       sync.Mutex
+	changed  sync.Cond // state changed, or a link was reset
+	state    state
+	listener *net.TCPListener
+	links    map[*link]struct{}
+	stats    Stats
+	cutAt    int64  // the value of stats.Bytes at which to cut; 0 for never
+	ackLost  func() // non-nil while an acknowledgement is to be dropped
+}
+
+// Stats counts what a relay has seen.
+type Stats struct {
+	Accepted    int   // connections so far
+	Open        int   // connections now
+	Bytes       int64 // from clients
+	Inserts     int   // INSERT statements
+	Cuts        int
+	DroppedAcks int
+}
+
+// Start starts a relay.
+func Start(cfg Config) (*Relay, error) {
+	r := &Relay{cfg: cfg, state: refusing, links: map[*link]struct{}{}}
+	r.changed.L = &r.mu
+	if err := r.Restore(); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Addr returns the address that clients connect to.
+func (r *Relay) Addr() netip.AddrPort { return r.cfg.Listen }
+
+// Stats returns the relay's counters.
+func (r *Relay) Stats() Stats {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s := r.stats
+	s.Open = len(r.links)
+	return s
+}
+
+// Refuse resets every connection and refuses new ones, like a host whose
+// server has crashed.
+func (r *Relay) Refuse() { _ = r.enter(refusing) }
+
+// Silence accepts connections but moves no byte, like a frozen host. What
+// clients sent meanwhile still arrives after Restore.
+func (r *Relay) Silence() error { return r.enter(silent) }
+
+// Restore ends Refuse and Silence.
+func (r *Relay) Restore() error { return r.enter(passing) }
+
+// Close stops the relay and waits for its goroutines.
+func (r *Relay) Close() {
+	_ = r.enter(closed)
+	r.wg.Wait()
+}
+
+// CutAfter lets n more bytes from clients pass, then resets the connection
+// that carried the last of them. n must be positive.
+func (r *Relay) CutAfter(n int64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.cutAt = r.stats.Bytes + n
+}
+
+// DropAck lets the next INSERT run to its end, withholds the answer, and
+// resets the connection. If then is not nil it runs just before the reset, so
+// it can make the relay fail for good at the worst moment.
+func (r *Relay) DropAck(then func()) {
+	if then == nil {
+		then = func() {}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.ackLost = then
+}
+
+func (r *Relay) enter(next state) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.state == closed {
+		return net.ErrClosed
+	}
+	listens := next == passing || next == silent
+	switch {
+	case listens && r.listener == nil:
+		l, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(r.cfg.Listen))
+		if err != nil {
+			return err
+		}
+		r.listener = l
+		r.wg.Go(func() { r.accept(l) })
+	case !listens && r.listener != nil:
+		r.listener.Close()
+		r.listener = nil
+		for l := range r.links {
+			l.resetLocked()
+		}
+	}
+	r.state = next
+	r.changed.Broadcast()
+	return nil
+}
+
+func (r *Relay) accept(listener *net.TCPListener) {
+	for {
+		socket, err := listener.AcceptTCP()
+		if err != nil {
+			return
+		}
+		l := &link{relay: r, socket: socket, client: socket}
+		if r.cfg.TLS != nil {
+			l.client = tls.Server(socket, r.cfg.TLS)
+		}
+		r.mu.Lock()
+		if r.listener == listener {
+			r.stats.Accepted++
+			r.links[l] = struct{}{}
+			r.wg.Go(l.run)
+		} else {
+			l.resetLocked()
+		}
+		r.mu.Unlock()
+	}
+}
