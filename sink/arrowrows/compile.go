@@ -1,0 +1,113 @@
+package arrowrows
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/google/uuid"
+
+	"github.com/slipway/slipway/sink/internal/native"
+)
+
+// An encoder appends element i of the array that it was compiled for.
+type encoder func(b *native.Block, i int) error
+
+// compile returns the encoder of an array for a column type, or an error if no
+// value of the one could fit the other.
+func compile(values arrow.Array, t *native.Type) (encoder, error) {
+	encode, err := compileValid(values, t)
+	if err != nil || values.NullN() == 0 {
+		return encode, err
+	}
+	return func(b *native.Block, i int) error {
+		if values.IsNull(i) {
+			return t.PutNull(b)
+		}
+		return encode(b, i)
+	}, nil
+}
+
+func compileValid(values arrow.Array, t *native.Type) (encoder, error) {
+	switch a := values.(type) {
+	case *array.Null:
+		return func(b *native.Block, _ int) error { return t.PutNull(b) }, nil
+	case *array.Dictionary:
+		encode, err := compile(a.Dictionary(), t)
+		return func(b *native.Block, i int) error { return encode(b, a.GetValueIndex(i)) }, err
+	case *array.RunEndEncoded:
+		encode, err := compile(a.Values(), t)
+		return func(b *native.Block, i int) error { return encode(b, a.GetPhysicalIndex(i)) }, err
+	case array.ExtensionArray:
+		ids, ok := a.Storage().(*array.FixedSizeBinary)
+		if ok && a.ExtensionType().ExtensionName() == "arrow.uuid" && t.Kind == native.String {
+			return func(b *native.Block, i int) error { return t.PutText(b, uuid.UUID(ids.Value(i)).String()) }, nil
+		}
+		return compileValid(a.Storage(), t)
+	case *array.Map:
+		if t.Kind == native.Map {
+			return list(a, t, a.Keys(), a.Items())
+		}
+	case array.ListLike:
+		if t.Kind == native.Array {
+			return list(a, t, a.ListValues())
+		}
+	case *array.Struct:
+		if t.Kind == native.Tuple {
+			return tuple(a, t)
+		}
+	default:
+		if class, encode := scalar(values, t); encode != nil && t.Accepts(class) {
+			return encode, nil
+		}
+	}
+	return nil, fmt.Errorf("%s does not fit %s", values.DataType(), t)
+}
+
+// list serves an Array, which has one child, and a Map, which has two.
+func list(a array.ListLike, t *native.Type, children ...arrow.Array) (encoder, error) {
+	encoders, err := compileAll(children, t)
+	return func(b *native.Block, i int) error {
+		from, to := a.ValueOffsets(i)
+		t.PutLength(b, int(to-from))
+		for _, encode := range encoders {
+			for at := from; at < to; at++ {
+				if err := encode(b, int(at)); err != nil {
+					return fmt.Errorf("element %d: %w", at-from, err)
+				}
+			}
+		}
+		return nil
+	}, err
+}
+
+func tuple(a *array.Struct, t *native.Type) (encoder, error) {
+	names := fieldNames(a.DataType().(*arrow.StructType).Fields())
+	order, err := t.Fields(names)
+	if err != nil {
+		return nil, err
+	}
+	children := make([]arrow.Array, len(order))
+	for i, at := range order {
+		children[i] = a.Field(at)
+	}
+	encoders, err := compileAll(children, t)
+	return func(b *native.Block, i int) error {
+		t.BeginTuple(b)
+		for k, encode := range encoders {
+			if err := encode(b, i); err != nil {
+				return fmt.Errorf("%s: %w", names[order[k]], err)
+			}
+		}
+		return nil
+	}, err
+}
+
+func compileAll(children []arrow.Array, t *native.Type) ([]encoder, error) {
+	encoders, errs := make([]encoder, len(children)), make([]error, len(children))
+	for i, child := range children {
+		encoders[i], errs[i] = compile(child, t.Elems[i])
+	}
+	return encoders, errors.Join(errs...)
+}

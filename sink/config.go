@@ -1,0 +1,105 @@
+package sink
+
+import (
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"go.opentelemetry.io/otel/metric"
+
+	"github.com/slipway/slipway/dnsguard"
+	"github.com/slipway/slipway/internal/telemetry"
+	"github.com/slipway/slipway/sink/internal/chsql"
+	"github.com/slipway/slipway/sink/internal/cluster"
+)
+
+// Config configures a [Sink]. Only DSN and Table are required.
+type Config struct {
+	// DSN is a connection string of clickhouse-go, for the native or the HTTP
+	// protocol, with one host or several:
+	//
+	//	clickhouse://user:password@ch1:9000,ch2:9000/app?compress=lz4
+	//
+	// Hosts are preferred in their order. With connection_open_strategy set to
+	// round_robin, inserts are spread over the replicas that share a
+	// deduplication log. read_timeout bounds one attempt (5 min by default),
+	// and conn_max_lifetime one connection (10 min).
+	DSN string
+
+	// Table is "table", in the DSN's database, or "database.table". A part
+	// that holds a dot goes in backticks.
+	Table string
+
+	// AtLeastOnce accepts a table on which a retry could duplicate rows, and
+	// lets any retry go to any node.
+	AtLeastOnce bool
+
+	// A batch is due once it has BatchRows rows or BatchBytes bytes, or its
+	// first row is BatchAge old. The defaults are 100,000, 16 MiB and 1 s.
+	BatchRows  int
+	BatchBytes int
+	BatchAge   time.Duration
+
+	// BufferBytes bounds the rows that the sink holds, and so the size of one
+	// row. When it is reached, writers wait. The default is 128 MiB, or eight
+	// batches if that is more.
+	BufferBytes int
+
+	// Concurrency is the number of inserts in flight. The default is 4.
+	Concurrency int
+
+	// RetryFor is how long a batch is retried after its first failure. The
+	// default is 5 min.
+	RetryFor time.Duration
+
+	// TLS turns TLS on, with these roots or client certificates. The server's
+	// name defaults to the host's name in the DSN. The default is what the DSN
+	// says.
+	TLS *tls.Config
+
+	// Guard resolves the DSN's hosts, and must outlive the sink. By default the
+	// sink has one of its own.
+	Guard *dnsguard.Guard
+
+	// Logger gets the changes of nodes. Nil means off.
+	Logger *slog.Logger
+
+	// MeterProvider gets the metrics. Nil means off.
+	MeterProvider metric.MeterProvider
+}
+
+// resolve applies the defaults, and reports all invalid fields together.
+func (c *Config) resolve() (cluster.Config, error) {
+	var errs []error
+	dsn, err := cluster.ParseDSN(c.DSN, c.TLS)
+	if err != nil {
+		errs = append(errs, fmt.Errorf("Config.DSN: %w", err))
+	}
+	table, err := chsql.ParseName(c.Table)
+	if err != nil {
+		errs = append(errs, fmt.Errorf("Config.Table: %w", err))
+	}
+	for _, field := range []struct {
+		name     string
+		negative bool
+	}{
+		{"BatchRows", c.BatchRows < 0}, {"BatchBytes", c.BatchBytes < 0}, {"BatchAge", c.BatchAge < 0},
+		{"BufferBytes", c.BufferBytes < 0}, {"Concurrency", c.Concurrency < 0}, {"RetryFor", c.RetryFor < 0},
+	} {
+		if field.negative {
+			errs = append(errs, fmt.Errorf("Config.%s is negative", field.name))
+		}
+	}
+	c.BatchRows = cmp.Or(c.BatchRows, 100_000)
+	c.BatchBytes = cmp.Or(c.BatchBytes, 16<<20)
+	c.BatchAge = cmp.Or(c.BatchAge, time.Second)
+	c.BufferBytes = cmp.Or(c.BufferBytes, max(128<<20, 8*c.BatchBytes))
+	return cluster.Config{
+		DSN: dsn, Table: table, Guard: c.Guard, AtLeastOnce: c.AtLeastOnce,
+		Concurrency: cmp.Or(c.Concurrency, 4), RetryFor: cmp.Or(c.RetryFor, 5*time.Minute),
+		Logger: telemetry.Logger(c.Logger).With("table", c.Table), MeterProvider: c.MeterProvider,
+	}, errors.Join(errs...)
+}

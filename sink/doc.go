@@ -1,0 +1,23 @@
+// Package sink writes rows to ClickHouse exactly once, through any failover.
+//
+// # Promises
+//
+//   - A row that was acknowledged is stored exactly once. Every other row goes
+//     back to the caller, marked [NotWritten] or [Unknown].
+//   - [Open] refuses a table on which a retry could duplicate rows, and gives
+//     the statement that fixes it. [Config.AtLeastOnce] is an explicit choice.
+//   - Stored rows survive the destruction of a node only with a quorum.
+//     [Sink.Status] says which guarantee holds.
+//   - Times round down to the column's precision, and floats to the nearest.
+//     Any other value that does not fit is rejected, never wrapped, cut or zeroed.
+//
+// # Rows
+//
+// A field goes to the column that its `ch:"name"` tag names, or else to the one
+// whose name differs from the field's only in case and underscores. `ch:"-"`
+// skips a field. Embedded structs are flattened. A column without a field gets
+// its DEFAULT.
+//
+// Package [github.com/slipway/slipway/sink/arrowrows] writes Arrow record
+// batches.
+package sink

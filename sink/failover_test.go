@@ -1,0 +1,230 @@
+package sink_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"testing"
+	"time"
+
+	"github.com/miekg/dns"
+
+	"github.com/slipway/slipway/internal/rig/chtest"
+	"github.com/slipway/slipway/internal/rig/dnstest"
+	"github.com/slipway/slipway/internal/rig/relay"
+	"github.com/slipway/slipway/internal/rig/wait"
+	"github.com/slipway/slipway/sink"
+)
+
+// deaths are the ways in which a node goes away.
+var deaths = map[string]func(*relay.Relay){
+	"refused": (*relay.Relay).Refuse,
+	"silent":  func(r *relay.Relay) { _ = r.Silence() },
+}
+
+func TestLostAcknowledgementsDuplicateNothing(t *testing.T) {
+	bothProtocols(t, func(t *testing.T, protocol chtest.Protocol) {
+		r := single(t, protocol, createEvents)
+		s := open[event](t, r.config("events"))
+		for i := range 5 {
+			r.relays[0].DropAck(nil)
+			store(t, s, events(i*1000, 1000)...)
+		}
+		if got := r.relays[0].Stats(); got.DroppedAcks != 5 || got.Inserts != 10 {
+			t.Errorf("the relay saw %+v, want 5 dropped acknowledgements and 10 inserts", got)
+		}
+		wantOnce(t, r.engines[0], 5000)
+	})
+}
+
+func TestCutAtAnyByte(t *testing.T) {
+	bothProtocols(t, func(t *testing.T, protocol chtest.Protocol) {
+		r := single(t, protocol, createEvents)
+		s := open[event](t, r.config("events"))
+		const rounds, rows = 25, 200
+		for i := range rounds {
+			r.relays[0].CutAfter(int64(1 + i*rows*13/rounds))
+			store(t, s, events(i*rows, rows)...)
+		}
+		if got := r.relays[0].Stats().Cuts; got != rounds {
+			t.Errorf("%d cuts, want %d", got, rounds)
+		}
+		wantOnce(t, r.engines[0], rounds*rows)
+	})
+}
+
+func TestReplicaDiesUnansweredAndTheNameMoves(t *testing.T) {
+	for name, die := range deaths {
+		t.Run(name, func(t *testing.T) {
+			bothProtocols(t, func(t *testing.T, protocol chtest.Protocol) {
+				r := replicas(t, protocol)
+				s := open[event](t, r.config("events"))
+				store(t, s, events(0, 100)...)
+				r.relays[0].DropAck(func() {
+					die(r.relays[0])
+					r.point(1)
+				})
+				store(t, s, events(100, 100)...)
+				store(t, s, events(200, 100)...)
+
+				wantOnce(t, r.engines[0], 300)
+				if got := r.relays[1].Stats().Inserts; got != 2 {
+					t.Errorf("the second replica got %d inserts, want the retry and one more", got)
+				}
+				if got := s.Status(); got.Switches != 0 || got.Committed != 300 || got.FailedAttempts == 0 {
+					t.Errorf("status %+v", got)
+				}
+			})
+		})
+	}
+}
+
+func TestListedHostsFailOverInOrder(t *testing.T) {
+	for name, die := range deaths {
+		t.Run(name, func(t *testing.T) {
+			bothProtocols(t, func(t *testing.T, protocol chtest.Protocol) {
+				r := replicas(t, protocol)
+				cfg := r.config("events")
+				cfg.DSN = r.site.DSN(r.relays[1].Addr().String() + ",127.0.0.2")
+				s := open[event](t, cfg)
+				store(t, s, events(0, 10)...)
+				die(r.relays[1])
+				store(t, s, events(10, 10)...)
+				if first, second := r.relays[1].Stats().Inserts, r.relays[0].Stats().Inserts; first != 1 || second != 1 {
+					t.Errorf("the listed hosts got %d and %d inserts, want one each", first, second)
+				}
+				wantOnce(t, r.engines[0], 20)
+			})
+		})
+	}
+}
+
+func TestNameMovesWhileTheOldNodeLives(t *testing.T) {
+	bothProtocols(t, func(t *testing.T, protocol chtest.Protocol) {
+		r := replicas(t, protocol)
+		s := open[event](t, r.config("events"))
+		store(t, s, events(0, 10)...)
+		r.point(1)
+		wait.For(t, "the old node has no connection", func() bool { return r.relays[0].Stats().Open == 0 })
+		store(t, s, events(10, 10)...)
+		if got := r.relays[1].Stats().Inserts; got != 1 {
+			t.Errorf("the new node got %d inserts, want 1", got)
+		}
+		if nodes := s.Status().Nodes; len(nodes) != 1 || nodes[0].Addr != r.relays[1].Addr() || nodes[0].State != sink.NodeUp {
+			t.Errorf("nodes %+v", nodes)
+		}
+	})
+}
+
+func TestDNSOutageStopsNothing(t *testing.T) {
+	t.Parallel()
+	r := single(t, chtest.Native, createEvents)
+	s := open[event](t, r.config("events"))
+	r.dns.Intercept(dnstest.Fail(dns.RcodeServerFailure))
+	asked := len(r.dns.Asked(dns.TypeA))
+	wait.For(t, "the answer has expired", func() bool { return len(r.dns.Asked(dns.TypeA)) > asked+2 })
+	r.relays[0].DropAck(nil) // so that it must dial again
+	store(t, s, events(0, 10)...)
+	wantOnce(t, r.engines[0], 10)
+}
+
+func TestBatchInDoubtWaitsForItsOwnNode(t *testing.T) {
+	bothProtocols(t, func(t *testing.T, protocol chtest.Protocol) {
+		r := strangers(t, protocol)
+		cfg := r.config("events")
+		cfg.BatchRows = 10
+		s := open[event](t, cfg)
+		r.relays[0].DropAck(func() {
+			r.relays[0].Refuse()
+			r.point(1)
+		})
+		must(t, s.Write(t.Context(), events(0, 10)...))
+		wait.For(t, "the attempt has failed", func() bool { return s.Status().FailedAttempts > 0 })
+
+		must(t, s.Write(t.Context(), events(10, 30)...))
+		wait.For(t, "new batches have reached the other node", func() bool { return s.Status().Committed == 30 })
+		if got := s.Status(); got.Switches != 1 || len(got.Nodes) != 2 || got.Nodes[0].InDNS || got.Nodes[0].Current {
+			t.Errorf("status %+v, want one switch and the old node kept", got)
+		}
+
+		must(t, r.relays[0].Restore())
+		must(t, s.Flush(t.Context()))
+		wantOnce(t, r.engines[0], 10)
+		wantOnce(t, r.engines[1], 30)
+		wait.For(t, "the old node is let go", func() bool { return len(s.Status().Nodes) == 1 })
+	})
+}
+
+func TestRowsComeBackWhenRetriesRunOut(t *testing.T) {
+	bothProtocols(t, func(t *testing.T, protocol chtest.Protocol) {
+		r := single(t, protocol, createEvents)
+		cfg := r.config("events")
+		cfg.RetryFor = 300 * time.Millisecond
+		s := open[event](t, cfg)
+		r.relays[0].DropAck(r.relays[0].Refuse)
+		for _, rows := range [][]event{events(0, 3), events(3, 4)} {
+			must(t, s.Write(t.Context(), rows...))
+			if err := s.Flush(t.Context()); !errors.Is(err, sink.ErrUndelivered) {
+				t.Fatalf("Flush: %v", err)
+			}
+		}
+		if err := s.Flush(t.Context()); !errors.Is(err, sink.ErrUndelivered) {
+			t.Errorf("Flush forgot the rows before they were handed back: %v", err)
+		}
+
+		failures := s.Undelivered()
+		var got []string
+		for _, f := range failures {
+			got = append(got, fmt.Sprint(f.Outcome, f.Rows))
+		}
+		if want := fmt.Sprint([]string{fmt.Sprint(sink.Unknown, events(0, 3)), fmt.Sprint(sink.NotWritten, events(3, 4))}); fmt.Sprint(got) != want {
+			t.Errorf("got back %v, want %v", got, want)
+		}
+		must(t, s.Flush(t.Context()))
+		wantOnce(t, r.engines[0], 3)
+	})
+}
+
+func TestCloseHandsBackWhatItAbandons(t *testing.T) {
+	t.Parallel()
+	r := single(t, chtest.Native, createEvents)
+	s := open[event](t, r.config("events"))
+	ctx, cancel := context.WithCancel(t.Context())
+	r.relays[0].DropAck(func() {
+		_ = r.relays[0].Silence()
+		cancel()
+	})
+	must(t, s.Write(ctx, events(0, 5)...))
+	if err := s.Close(ctx); !errors.Is(err, sink.ErrUndelivered) || !errors.Is(err, sink.ErrClosed) {
+		t.Errorf("Close: %v", err)
+	}
+	if got, want := undelivered(s), map[sink.Outcome]int{sink.Unknown: 5}; !maps.Equal(got, want) {
+		t.Errorf("got back %v, want %v", got, want)
+	}
+	if err := s.Write(t.Context(), event{}); !errors.Is(err, sink.ErrClosed) {
+		t.Errorf("Write after Close: %v", err)
+	}
+	must(t, s.Close(t.Context()))
+}
+
+func TestNoRetryOnceOthersHaveMovedTheWindow(t *testing.T) {
+	t.Parallel()
+	r := single(t, chtest.Native, createEvents, "ALTER TABLE events MODIFY SETTING non_replicated_deduplication_window = 10")
+	s := open[event](t, r.config("events"))
+	r.relays[0].DropAck(func() {
+		for i := range 12 {
+			if _, err := r.engines[0].Query(t.Context(), fmt.Sprintf("INSERT INTO events SETTINGS async_insert = 0 VALUES (%d, 'other')", 100+i)); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+	must(t, s.Write(t.Context(), events(0, 5)...))
+	if err := s.Flush(t.Context()); !errors.Is(err, sink.ErrUndelivered) {
+		t.Errorf("Flush: %v", err)
+	}
+	if got, want := undelivered(s), map[sink.Outcome]int{sink.Unknown: 5}; !maps.Equal(got, want) {
+		t.Errorf("got back %v, want %v", got, want)
+	}
+	wantOnce(t, r.engines[0], 17)
+}

@@ -1,0 +1,125 @@
+package cluster
+
+import (
+	"crypto/tls"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/slipway/slipway/sink/internal/table"
+)
+
+// A class says what to do about an error.
+type class string
+
+const (
+	network       class = "network"       // check the node, and retry
+	interrupted   class = "interrupted"   // the server lost track: retry
+	overloaded    class = "overloaded"    // hold new batches, and retry after a pause
+	tableUnfit    class = "table_unfit"   // check the node, and retry elsewhere
+	nodeUnfit     class = "node_unfit"    // rest the node, and retry elsewhere
+	unheardOf     class = "unheard_of"    // retry twice
+	misconfigured class = "misconfigured" // give up
+	badData       class = "bad_data"      // give up
+	tooScattered  class = "partitions"    // give up: the block spans too many partitions
+	windowMoved   class = "window"        // give up
+)
+
+func (c class) final() bool {
+	return c == misconfigured || c == badData || c == tooScattered || c == windowMoved
+}
+
+// The names are those of ClickHouse's errorCodeToName.
+var codes = map[class][]int32{
+	interrupted: {
+		3, 32, 33, 95, 96, // the stream ended or broke
+		159, 209, 210, // TIMEOUT_EXCEEDED, SOCKET_TIMEOUT, NETWORK_ERROR
+		216, 236, 394, 735, // the query was still running, aborted or cancelled
+		244, 319, 999, // UNEXPECTED_ZOOKEEPER_ERROR, UNKNOWN_STATUS_OF_INSERT, KEEPER_EXCEPTION
+		1000, 1001, 1002, // foreign exceptions
+	},
+	overloaded: {
+		201, 202, 203, 439, 745, // quota, too many queries, no connection, no thread, SERVER_OVERLOADED
+		241, 252, 473, 574, // memory, TOO_MANY_PARTS, DEADLOCK_AVOIDED, too many pending bytes
+		279, 285, 286, // a shard or the quorum is out of reach
+	},
+	tableUnfit: {
+		60, 81, // UNKNOWN_TABLE, UNKNOWN_DATABASE: a replica may lag in DDL
+		225, 242, 667, 722, 774, // NO_ZOOKEEPER, read-only, or still loading
+	},
+	nodeUnfit: {107, 243, 425, 499, 749}, // its disk, storage or sockets
+	misconfigured: {
+		192, 193, 194, 195, 497, 516, // authentication and grants
+		10, 16, 47, 62, // columns and syntax
+		115, 164, 452, // settings
+	},
+	badData: {6, 26, 27, 38, 41, 53, 69, 70, 72, 117, 131, 321, 349, 395, 407, 469, 691},
+}
+
+func classify(err error) class {
+	if e, ok := errors.AsType[*noNodeError](err); ok {
+		if len(e.causes) > 0 && !slices.ContainsFunc(e.causes, func(err error) bool { return classify(err) != misconfigured }) {
+			return misconfigured
+		}
+		return network
+	}
+	if e, ok := errors.AsType[*clickhouse.Exception](err); ok {
+		return classifyCode(e)
+	}
+	if e, ok := errors.AsType[*clickhouse.HTTPError](err); ok { // from a proxy
+		switch code := e.StatusCode; {
+		case code == http.StatusTooManyRequests:
+			return overloaded
+		case code < 500 && code != http.StatusRequestTimeout:
+			return misconfigured
+		}
+	}
+	_, refused := errors.AsType[refusal](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
+	case refused, untrusted, errors.Is(err, table.ErrOldServer), errors.Is(err, clickhouse.ErrUnsupportedServerRevision):
+		return misconfigured
+	case errors.Is(err, table.ErrMissing), errors.Is(err, table.ErrReadOnly), errors.Is(err, table.ErrChanged):
+		return tableUnfit
+	case errors.Is(err, ErrWindow):
+		return windowMoved
+	}
+	return network
+}
+
+func classifyCode(e *clickhouse.Exception) class {
+	// Two codes have a second meaning, which only their text shows.
+	switch {
+	case e.Code == 252 && strings.Contains(e.Message, "Too many partitions"):
+		return tooScattered
+	case e.Code == 164 && strings.Contains(e.Message, "Replica is not active"):
+		return tableUnfit
+	}
+	for class, list := range codes {
+		if slices.Contains(list, e.Code) {
+			return class
+		}
+	}
+	return unheardOf
+}
+
+// storedNothing reports whether an INSERT that ended in err cannot have stored
+// a row. Most errors can strike between the commits of two partitions, and with
+// views any check on the data can fail after the table itself has committed.
+func storedNothing(err error, hasViews bool) bool {
+	e, ok := errors.AsType[*clickhouse.Exception](err)
+	if !ok {
+		return false
+	}
+	if slices.Contains([]int32{62, 115, 192, 193, 194, 195, 202, 452, 516}, e.Code) { // before the query starts
+		return true
+	}
+	switch classifyCode(e) {
+	case misconfigured, badData, tooScattered:
+		return !hasViews
+	}
+	return !hasViews && slices.Contains([]int32{60, 81, 252}, e.Code) // before the block is split
+}

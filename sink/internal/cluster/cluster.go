@@ -1,0 +1,194 @@
+// Package cluster delivers blocks to the ClickHouse nodes behind a DSN, so that
+// no retry stores a block twice.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/netip"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.opentelemetry.io/otel/metric"
+
+	"github.com/slipway/slipway/dnsguard"
+	"github.com/slipway/slipway/sink/internal/chsql"
+	"github.com/slipway/slipway/sink/internal/table"
+)
+
+// Config configures a Cluster. No field has a default.
+type Config struct {
+	DSN         DSN
+	Table       chsql.Name
+	Guard       *dnsguard.Guard
+	Concurrency int
+	RetryFor    time.Duration
+	AtLeastOnce bool
+
+	// Vet judges the table as one node has it. It may be called concurrently.
+	Vet func(*table.Table) error
+
+	Logger        *slog.Logger
+	MeterProvider metric.MeterProvider
+}
+
+// A Cluster is the nodes of one DSN.
+type Cluster struct {
+	cfg     Config
+	metrics *metrics
+	ctx     context.Context
+	cancel  context.CancelFunc
+	wg      sync.WaitGroup
+	inserts atomic.Int64 // attempts so far
+
+	mu      sync.Mutex
+	changed chan struct{} // closed and replaced when a node's state changes
+	opened  bool
+	nodes   []*node // in order of preference
+	hostErr []error // why a host has no address
+	router
+	failures int64
+}
+
+// Open resolves the hosts and checks every node. It fails if none is up, or if
+// one that answers is not set up for these inserts.
+func Open(ctx context.Context, cfg Config) (*Cluster, error) {
+	c := &Cluster{cfg: cfg, changed: make(chan struct{}), hostErr: make([]error, len(cfg.DSN.hosts))}
+	c.router = router{free: cfg.Concurrency, holds: map[string]int{}}
+	var err error
+	if c.metrics, err = newMetrics(cfg.MeterProvider, cfg.Table); err != nil {
+		return nil, err
+	}
+	c.ctx, c.cancel = context.WithCancel(context.Background())
+
+	var lookups sync.WaitGroup
+	for i, h := range cfg.DSN.hosts {
+		lookups.Go(func() {
+			addrs, err := cfg.Guard.Lookup(ctx, h.name)
+			c.setAddrs(i, addrs, err)
+			c.wg.Go(func() { c.follow(i) })
+		})
+	}
+	lookups.Wait()
+	if err := c.awaitVerdicts(ctx); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Cluster) awaitVerdicts(ctx context.Context) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for {
+		for _, n := range c.nodes {
+			if n.state == Unfit && classify(n.err) == misconfigured {
+				return n.explain()
+			}
+		}
+		if !slices.ContainsFunc(c.nodes, func(n *node) bool { return n.state == Checking }) {
+			break
+		}
+		changed := c.changed
+		c.mu.Unlock()
+		select {
+		case <-changed:
+			c.mu.Lock()
+		case <-ctx.Done():
+			c.mu.Lock()
+			return context.Cause(ctx)
+		}
+	}
+	n, _ := c.pickLocked(&delivery{})
+	if n == nil {
+		return c.whyNoNodeLocked("")
+	}
+	c.opened, c.quorum = true, n.quorum
+	return nil
+}
+
+// follow keeps one host's nodes in step with DNS.
+func (c *Cluster) follow(host int) {
+	name := c.cfg.DSN.hosts[host].name
+	for change := range c.cfg.Guard.Watch(c.ctx, name) {
+		var err error
+		if len(change.Addrs) == 0 {
+			err = fmt.Errorf("%s has no address", name)
+		}
+		c.setAddrs(host, change.Addrs, err)
+	}
+}
+
+func (c *Cluster) setAddrs(host int, addrs []netip.Addr, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.hostErr[host] = err
+	fresh := slices.Clone(addrs)
+	for _, n := range c.nodes {
+		if n.rank == host {
+			n.gone = !slices.Contains(addrs, n.addr.Addr())
+			fresh = slices.DeleteFunc(fresh, func(a netip.Addr) bool { return a == n.addr.Addr() })
+		}
+	}
+	for _, addr := range fresh {
+		c.nodes = append(c.nodes, c.startNode(host, addr))
+	}
+	// The same order in every process, so that a replay after a crash meets
+	// the same node.
+	slices.SortFunc(c.nodes, func(a, b *node) int {
+		if a.rank != b.rank {
+			return a.rank - b.rank
+		}
+		return a.addr.Compare(b.addr)
+	})
+	c.announceLocked()
+}
+
+// announceLocked acts on a change of the nodes.
+func (c *Cluster) announceLocked() {
+	close(c.changed)
+	c.changed = make(chan struct{})
+	c.assignLocked()
+}
+
+// whyNoNodeLocked explains that no node with the given log, or none at all, is up.
+func (c *Cluster) whyNoNodeLocked(log string) error {
+	var errs []error
+	if log == "" {
+		errs = slices.Clone(c.hostErr)
+	}
+	for _, n := range c.nodes {
+		if n.err != nil && (log == "" && !n.gone || log != "" && n.log == log) {
+			errs = append(errs, n.explain())
+		}
+	}
+	return &noNodeError{causes: slices.DeleteFunc(errs, func(err error) bool { return err == nil }), pinned: log != ""}
+}
+
+type noNodeError struct {
+	causes []error
+	pinned bool
+}
+
+func (e *noNodeError) Unwrap() []error { return e.causes }
+
+func (e *noNodeError) Error() string {
+	text := "no node is up"
+	if e.pinned {
+		text = "no node is up that shares the deduplication log of the unanswered attempt"
+	}
+	if len(e.causes) == 0 {
+		return text
+	}
+	return text + ": " + errors.Join(e.causes...).Error()
+}
+
+// Close ends all connections and waits for the goroutines. No Deliver may be running.
+func (c *Cluster) Close() {
+	c.cancel()
+	c.wg.Wait()
+}

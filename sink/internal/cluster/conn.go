@@ -1,0 +1,178 @@
+package cluster
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/slipway/slipway/dnsguard"
+	"github.com/slipway/slipway/sink/internal/native"
+	"github.com/slipway/slipway/sink/internal/table"
+)
+
+// A conn is one connection to one address, used by one goroutine at a time.
+//
+// It is a driver pool of its own that may not reconnect. Behind a TCP balancer
+// a new socket could reach another server, and what has been checked on a conn
+// must stay true of it.
+type conn struct {
+	node   *node
+	driver driver.Conn
+	born   time.Time
+	life   context.Context
+	end    context.CancelFunc
+
+	usedAt  time.Time
+	table   *table.Table
+	reading table.Reading
+	inserts int64 // the cluster's count at the time of reading
+
+	mu     sync.Mutex
+	socket net.Conn
+	dials  int
+	fixed  bool
+}
+
+var errReconnect = errors.New("the server has closed the connection")
+
+func (n *node) newConn() (*conn, error) {
+	c := &conn{node: n, born: time.Now()}
+	c.life, c.end = context.WithCancel(context.Background())
+
+	o := n.cluster.cfg.DSN.options
+	o.Addr = []string{n.host.String()}
+	o.MaxOpenConns, o.MaxIdleConns, o.ConnMaxLifetime = 1, 1, o.ConnMaxLifetime+o.ReadTimeout
+	if o.TLS != nil && o.TLS.ServerName == "" {
+		o.TLS = o.TLS.Clone()
+		o.TLS.ServerName = n.host.name
+	}
+	o.DialContext = func(context.Context, string) (net.Conn, error) {
+		socket, err := c.dial()
+		// Given a dialer, the native driver would ignore o.TLS and send the
+		// password in the clear. Its HTTP side does TLS itself.
+		if err == nil && o.TLS != nil && o.Protocol == clickhouse.Native {
+			socket = tls.Client(socket, o.TLS)
+		}
+		return socket, err
+	}
+	o.TransportFunc = func(t *http.Transport) (http.RoundTripper, error) {
+		t.Proxy = nil
+		return t, nil
+	}
+	var err error
+	c.driver, err = clickhouse.Open(&o)
+	return c, err
+}
+
+func (c *conn) dial() (net.Conn, error) {
+	c.mu.Lock()
+	c.dials++
+	fixed := c.fixed
+	c.mu.Unlock()
+	if fixed {
+		return nil, errReconnect
+	}
+	ctx, cancel := context.WithTimeout(c.life, c.node.cluster.cfg.DSN.options.DialTimeout)
+	defer cancel()
+	socket, err := c.node.dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.life.Err() != nil {
+		socket.Close()
+		return nil, net.ErrClosed
+	}
+	c.socket = socket
+	dnsguard.ConnOf(socket).Acquire()
+	return socket, nil
+}
+
+// fix forbids another dial. The exception is an HTTP server that has already
+// closed a connection between two requests, and must be dialled for each.
+func (c *conn) fix() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.fixed = c.fixed || c.dials == 1 || c.node.cluster.cfg.DSN.options.Protocol == clickhouse.Native
+}
+
+func (c *conn) guarded() *dnsguard.Conn {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return dnsguard.ConnOf(c.socket)
+}
+
+// do runs a driver call, and ends the conn if ctx is done first. Closing the
+// socket is the one thing that stops every such call, handshakes included.
+func (c *conn) do(ctx context.Context, call func(context.Context) error) error {
+	stop := context.AfterFunc(ctx, c.abort)
+	err := call(context.WithoutCancel(ctx))
+	if !stop() && err != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+func (c *conn) abort() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.end()
+	if c.socket != nil {
+		c.socket.Close()
+	}
+}
+
+func (c *conn) close() {
+	c.abort()
+	c.driver.Close()
+}
+
+func (c *conn) expired() bool {
+	return c.life.Err() != nil || time.Since(c.born) >= c.node.cluster.cfg.DSN.options.ConnMaxLifetime
+}
+
+func (c *conn) ping(ctx context.Context) error { return c.do(ctx, c.driver.Ping) }
+
+// query implements [table.Querier].
+func (c *conn) query(ctx context.Context, sql string) (result [][]string, err error) {
+	err = c.do(ctx, func(ctx context.Context) error {
+		rows, err := c.driver.Query(ctx, sql)
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		for rows.Next() {
+			row := make([]string, len(rows.Columns()))
+			into := make([]any, len(row))
+			for i := range row {
+				into[i] = &row[i]
+			}
+			if err := rows.Scan(into...); err != nil {
+				return err
+			}
+			result = append(result, row)
+		}
+		return rows.Err()
+	})
+	return result, err
+}
+
+// insert sends a block, and reports whether any of it may have left.
+func (c *conn) insert(ctx context.Context, block *native.Block, settings map[string]any) (sent bool, err error) {
+	input := block.Input(func() { sent = true })
+	err = c.do(ctx, func(ctx context.Context) error {
+		ctx = clickhouse.Context(ctx, clickhouse.WithSettings(settings))
+		return c.driver.(driver.InputInserter).InsertInput(ctx, insertSQL(c.table.Name, block.Schema().Names), input)
+	})
+	// Over HTTP a block is encoded before the request begins. Go's transport
+	// dials again for such a request only if none of it was written.
+	return sent && !errors.Is(err, errReconnect), err
+}

@@ -1,0 +1,153 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+
+	"github.com/slipway/slipway/sink/internal/native"
+	"github.com/slipway/slipway/sink/internal/table"
+)
+
+// A Payload is what every attempt of a delivery sends.
+type Payload struct {
+	Block *native.Block
+	Token string
+}
+
+// A delivery is the attempts to store one Payload.
+type delivery struct {
+	granted chan grant
+
+	inDoubt bool          // an attempt may have stored some of it
+	since   table.Reading // from before the first such attempt
+
+	// Guarded by the cluster's lock.
+	pinned   string // the only log that it may go to
+	holding  string
+	log      string          // of the node last granted
+	changed  <-chan struct{} // as of the last refusal
+	abandon  func(error)     // ends the attempt in flight
+	deaths   int             // that the attempt's node has been seen to die
+	patience int             // deaths that the attempt outlasts
+}
+
+// nodeDied abandons the attempt in flight. A delivery that this has happened to
+// before holds on for longer, in case its own load is what starves the pings.
+func (d *delivery) nodeDied(err error) {
+	if d.deaths++; d.deaths > d.patience && d.abandon != nil {
+		d.abandon(fmt.Errorf("abandoned, since the node is down: %w", err))
+	}
+}
+
+// ErrWindow says that a retry could no longer be told from a new insert.
+var ErrWindow = errors.New("the deduplication window may have moved past an unanswered attempt")
+
+// Deliver stores a payload. With an error it reports whether some or all of the
+// payload may be stored nonetheless.
+//
+// It calls payload only once it has a node or has found none, so that a batch
+// can go on growing while it waits for its turn.
+func (c *Cluster) Deliver(ctx context.Context, payload func() Payload) (inDoubt bool, err error) {
+	d := &delivery{granted: make(chan grant, 1)}
+	defer c.hold(d, "")
+	var (
+		pauses   backoff.BackOff
+		last     error // from a node, which says more than that none is up
+		surprise int
+	)
+	for {
+		err := c.try(ctx, d, payload)
+		if err == nil {
+			return false, nil
+		}
+		class := classify(err)
+		if class == unheardOf {
+			surprise++
+		}
+		if _, noNode := errors.AsType[*noNodeError](err); !noNode && ctx.Err() == nil {
+			last = err
+		} else if last != nil {
+			err = fmt.Errorf("%w; before that: %w", err, last)
+		}
+		if ctx.Err() != nil || class.final() || surprise == 3 {
+			return d.inDoubt, err
+		}
+
+		var pause time.Duration
+		if pauses == nil {
+			pauses = backoff.NewExponentialBackOff(
+				backoff.WithInitialInterval(50*time.Millisecond),
+				backoff.WithMaxInterval(min(5*time.Second, c.cfg.RetryFor/8)),
+				backoff.WithMaxElapsedTime(c.cfg.RetryFor))
+			if class == overloaded {
+				pause = pauses.NextBackOff()
+			}
+		} else {
+			pause = pauses.NextBackOff()
+		}
+		if pause == backoff.Stop {
+			return d.inDoubt, fmt.Errorf("gave up after %s: %w", c.cfg.RetryFor, err)
+		}
+		select {
+		case <-time.After(pause):
+		case <-d.changed: // there was no node, and now there may be
+		case <-ctx.Done():
+		}
+		d.changed = nil
+	}
+}
+
+// try makes one attempt, and tells the node and the router what came of it.
+func (c *Cluster) try(ctx context.Context, d *delivery, payload func() Payload) error {
+	ctx, abandon := context.WithCancelCause(ctx)
+	defer abandon(nil)
+	c.mu.Lock()
+	d.abandon, d.patience, d.deaths = abandon, min(d.patience+min(d.deaths, 1), 3), 0
+	c.mu.Unlock()
+
+	n, err := c.acquire(ctx, d)
+	p := payload()
+	if err != nil {
+		return err
+	}
+	defer c.release(n, d)
+
+	timeout := c.cfg.DSN.options.ReadTimeout
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within the read_timeout of %s: %w", timeout, context.DeadlineExceeded))
+	defer cancel()
+	start := time.Now()
+	conn, err := n.borrow()
+	if err != nil {
+		return err
+	}
+	err = c.insert(ctx, d, conn, p)
+	n.giveBack(conn, err)
+	c.metrics.attempted(time.Since(start), err)
+	if err == nil {
+		return nil
+	}
+
+	c.mu.Lock()
+	c.failures++
+	c.mu.Unlock()
+	switch classify(err) {
+	case network:
+		n.dropIdle(every)
+		if !errors.Is(err, errReconnect) {
+			n.suspect(err)
+		}
+	case tableUnfit, misconfigured:
+		n.suspect(err)
+	case nodeUnfit:
+		n.rest(err)
+	case overloaded:
+		if d.pinned == "" {
+			c.hold(d, d.log)
+		}
+	}
+	return fmt.Errorf("%s: %w", n, err)
+}

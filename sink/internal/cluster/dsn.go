@@ -1,0 +1,108 @@
+package cluster
+
+import (
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+)
+
+// A DSN is a parsed connection string.
+type DSN struct {
+	options clickhouse.Options
+	hosts   []host
+}
+
+type host struct {
+	name string
+	port uint16
+}
+
+func (h host) String() string { return net.JoinHostPort(h.name, strconv.Itoa(int(h.port))) }
+
+// ParseDSN reads a DSN of clickhouse-go. tlsConfig, if not nil, turns TLS on
+// and replaces the DSN's own configuration. No error repeats a password.
+func ParseDSN(text string, tlsConfig *tls.Config) (DSN, error) {
+	scheme, _, _ := strings.Cut(text, "://")
+	switch scheme {
+	case "clickhouse", "tcp", "http":
+	case "https":
+		if !strings.Contains(text, "secure") { // the driver insists on hearing it twice
+			separator := "?"
+			if strings.Contains(text, "?") {
+				separator = "&"
+			}
+			text += separator + "secure=true"
+		}
+	default:
+		return DSN{}, errors.New("it must begin with clickhouse://, tcp://, http:// or https://")
+	}
+	// An unescaped / ? or # in a password ends the host early, and the rest of
+	// the password would then pass for a host, database or setting.
+	if _, rest, _ := strings.Cut(text, "://"); strings.IndexByte(rest, '@') > strings.IndexAny(rest+"/", "/?#") &&
+		!strings.Contains(rest[:strings.IndexByte(rest, '@')], "=") {
+		return DSN{}, errors.New("it has a / ? or # before its @: percent-encode the user and password")
+	}
+	o, err := clickhouse.ParseDSN(text)
+	if err != nil {
+		return DSN{}, err
+	}
+	if o.HTTPProxyURL != nil {
+		return DSN{}, errors.New("http_proxy is not supported, since a proxy hides which node an insert reached")
+	}
+	if tlsConfig != nil {
+		if scheme == "http" {
+			return DSN{}, errors.New("it begins with http:// although TLS is configured: use https://")
+		}
+		o.TLS = tlsConfig.Clone()
+	}
+	o.DialTimeout = cmp.Or(o.DialTimeout, 30*time.Second)
+	o.ReadTimeout = cmp.Or(o.ReadTimeout, 5*time.Minute)
+	o.ConnMaxLifetime = cmp.Or(o.ConnMaxLifetime, 10*time.Minute)
+
+	dsn := DSN{options: *o}
+	for _, addr := range o.Addr {
+		h, err := parseHost(addr, defaultPort(o))
+		if err != nil {
+			return DSN{}, err
+		}
+		dsn.hosts = append(dsn.hosts, h)
+	}
+	return dsn, nil
+}
+
+func parseHost(addr string, port uint16) (host, error) {
+	name, digits, err := net.SplitHostPort(addr)
+	if err != nil {
+		name = strings.Trim(addr, "[]")
+	} else if n, err := strconv.ParseUint(digits, 10, 16); err == nil && n > 0 {
+		port = uint16(n)
+	} else {
+		return host{}, fmt.Errorf("the port of %s is not between 1 and 65535", name)
+	}
+	if name == "" {
+		return host{}, errors.New("a host is empty")
+	}
+	return host{name, port}, nil
+}
+
+func defaultPort(o *clickhouse.Options) uint16 {
+	switch http, secure := o.Protocol == clickhouse.HTTP, o.TLS != nil; {
+	case http && secure:
+		return 8443
+	case http:
+		return 8123
+	case secure:
+		return 9440
+	}
+	return 9000
+}
+
+// spreads reports whether inserts go to all replicas, not just the first.
+func (d DSN) spreads() bool { return d.options.ConnOpenStrategy != clickhouse.ConnOpenInOrder }

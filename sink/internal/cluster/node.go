@@ -1,0 +1,170 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"time"
+
+	"github.com/slipway/slipway/sink/internal/table"
+)
+
+// A State is a node's health.
+type State string
+
+// The states of a node.
+const (
+	Checking State = "checking" // new, or an attempt has just failed on it
+	Up       State = "up"
+	Unfit    State = "unfit" // it answers, but cannot take these inserts
+	Down     State = "down"
+)
+
+// A node is one address of one of the DSN's hosts, with its pool.
+type node struct {
+	cluster *Cluster
+	rank    int // of its host in the DSN
+	host    host
+	addr    netip.AddrPort
+	kick    chan struct{}
+	stop    context.CancelFunc
+
+	// Guarded by cluster.mu.
+	state    State
+	err      error
+	reported State // the last verdict
+	gone     bool  // from DNS
+	table    *table.Table
+	log      string
+	quorum   bool
+	restAt   time.Time // until when it stays Unfit after it failed an insert
+	idle     []*conn
+	attempts map[*delivery]struct{}
+	stopped  bool
+}
+
+func (c *Cluster) startNode(rank int, addr netip.Addr) *node {
+	h := c.cfg.DSN.hosts[rank]
+	n := &node{
+		cluster: c, rank: rank, host: h, addr: netip.AddrPortFrom(addr, h.port),
+		kick: make(chan struct{}, 1), state: Checking, attempts: map[*delivery]struct{}{},
+	}
+	var ctx context.Context
+	ctx, n.stop = context.WithCancel(c.ctx)
+	c.wg.Go(func() { n.watch(ctx) })
+	return n
+}
+
+func (n *node) String() string {
+	if n.host.name == n.addr.Addr().String() {
+		return n.addr.String()
+	}
+	return fmt.Sprintf("%s (%s)", n.host, n.addr.Addr())
+}
+
+func (n *node) explain() error { return fmt.Errorf("%s: %w", n, n.err) }
+
+func (n *node) dial(ctx context.Context) (net.Conn, error) {
+	n.cluster.mu.Lock()
+	name := n.host.name
+	if n.gone { // kept for a batch in doubt; the guard would retire the connection
+		name = n.addr.Addr().String()
+	}
+	n.cluster.mu.Unlock()
+	return n.cluster.cfg.Guard.DialAddr(ctx, name, n.addr)
+}
+
+// borrow returns the connection that was used last, or a new one.
+func (n *node) borrow() (*conn, error) {
+	for {
+		n.cluster.mu.Lock()
+		var c *conn
+		if last := len(n.idle) - 1; last >= 0 {
+			c, n.idle = n.idle[last], n.idle[:last]
+		}
+		n.cluster.mu.Unlock()
+		if c == nil {
+			return n.newConn()
+		}
+		if !c.expired() && c.guarded().Acquire() {
+			return c, nil
+		}
+		c.close()
+	}
+}
+
+// giveBack pools a connection, unless err has ruined it.
+func (n *node) giveBack(c *conn, err error) {
+	c.usedAt = time.Now()
+	keep := err == nil && !c.expired() && c.guarded().Release()
+	n.cluster.mu.Lock()
+	if keep = keep && !n.stopped; keep {
+		n.idle = append(n.idle, c)
+	}
+	n.cluster.mu.Unlock()
+	if !keep {
+		c.close()
+	}
+}
+
+// dropIdle closes the pooled connections that match.
+func (n *node) dropIdle(match func(*conn) bool) {
+	var drop, keep []*conn
+	n.cluster.mu.Lock()
+	for _, c := range n.idle {
+		if match(c) {
+			drop = append(drop, c)
+		} else {
+			keep = append(keep, c)
+		}
+	}
+	n.idle = keep
+	n.cluster.mu.Unlock()
+	for _, c := range drop {
+		c.close()
+	}
+}
+
+func every(*conn) bool { return true }
+
+// check makes sure that c reaches a writable table that Vet accepts, and takes
+// a reading of its deduplication log.
+func (n *node) check(ctx context.Context, c *conn) error {
+	cfg := &n.cluster.cfg
+	t := c.table
+	if t == nil {
+		n.cluster.mu.Lock()
+		t = n.table
+		n.cluster.mu.Unlock()
+	}
+	var (
+		inserts = n.cluster.inserts.Load()
+		reading table.Reading
+		err     = table.ErrChanged
+	)
+	if t != nil {
+		reading, err = t.Probe(ctx, c.query)
+	}
+	if errors.Is(err, table.ErrChanged) {
+		if t, err = table.Inspect(ctx, c.query, cfg.Table); err != nil {
+			return err
+		}
+		if err := cfg.Vet(t); err != nil {
+			return refusal{err}
+		}
+		reading, err = t.Probe(ctx, c.query)
+	}
+	if err != nil {
+		return err
+	}
+	c.fix()
+	c.table, c.reading, c.inserts = t, reading, inserts
+	return nil
+}
+
+// A refusal is an error of Config.Vet.
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }

@@ -1,0 +1,34 @@
+package cluster
+
+import "net/netip"
+
+// Status is a cluster at one moment.
+type Status struct {
+	Nodes              []NodeStatus
+	Quorum             bool
+	Failures, Switches int64
+}
+
+// NodeStatus is a node at one moment.
+type NodeStatus struct {
+	Host    string
+	Addr    netip.AddrPort
+	State   State
+	Err     error
+	InDNS   bool
+	Current bool
+}
+
+// Status returns the cluster's state.
+func (c *Cluster) Status() Status {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	s := Status{Quorum: c.quorum, Failures: c.failures, Switches: c.switches}
+	for _, n := range c.nodes {
+		s.Nodes = append(s.Nodes, NodeStatus{n.host.name, n.addr, n.state, n.err, !n.gone, n.log == c.log})
+		if n.state == Up && n.log == c.log {
+			s.Quorum = n.quorum
+		}
+	}
+	return s
+}

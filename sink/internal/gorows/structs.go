@@ -1,0 +1,104 @@
+// Package gorows binds Go structs and maps to the columns of a table.
+//
+// Reflection runs once, to compile an encoder that reads fields by their
+// offsets. Encoding a struct of plain fields allocates nothing.
+package gorows
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"unsafe"
+
+	"github.com/slipway/slipway/sink/internal/native"
+)
+
+// Bind is the [native.Format] of a struct, or a pointer to one.
+func Bind[T any](columns []native.Column) (*native.Encoder[T], error) {
+	rt := reflect.TypeFor[T]()
+	indirect := rt.Kind() == reflect.Pointer
+	if indirect {
+		rt = rt.Elem()
+	}
+	if rt.Kind() != reflect.Struct {
+		return nil, fmt.Errorf("a row is a struct, a pointer to one or a map[string]any, not %s", reflect.TypeFor[T]())
+	}
+	fields, err := fieldsOf(rt)
+	if err != nil {
+		return nil, err
+	}
+	chosen, schema, err := native.Choose(namesOf(fields), columns)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; name a field's column with the tag `ch:\"name\"`, or skip it with `ch:\"-\"`", rt, err)
+	}
+	var errs []error
+	for i := range fields {
+		if fields[i].encode, err = compile(fields[i].typ, schema.Types[i]); err != nil {
+			errs = append(errs, fmt.Errorf("column %q: %w", schema.Names[i], err))
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, fmt.Errorf("%s: %w", rt, err)
+	}
+
+	layout := &native.Layout[T]{Schema: schema, Append: func(b *native.Block, row *T) error {
+		p := unsafe.Pointer(row)
+		if indirect {
+			if p = *(*unsafe.Pointer)(p); p == nil {
+				return errors.New("the row is nil")
+			}
+		}
+		for i := range fields {
+			if err := fields[i].encode(b, unsafe.Add(p, fields[i].offset)); err != nil {
+				return &native.ValueError{Column: schema.Names[i], Err: err}
+			}
+		}
+		return nil
+	}}
+	return &native.Encoder[T]{Always: chosen, Layout: func(*T) (*native.Layout[T], error) { return layout, nil }}, nil
+}
+
+type field struct {
+	name   string
+	typ    reflect.Type
+	offset uintptr
+	encode encoder
+}
+
+// fieldsOf lists the exported fields of a struct and of those it embeds.
+func fieldsOf(rt reflect.Type) ([]field, error) {
+	var fields []field
+	for f := range rt.Fields() {
+		tag := f.Tag.Get("ch")
+		embedded := f.Anonymous && tag == ""
+		switch {
+		case tag == "-":
+		case embedded && f.Type.Kind() == reflect.Pointer:
+			return nil, fmt.Errorf("%s embeds the pointer %s: embed it by value, or tag it", rt, f.Type)
+		case embedded && f.Type.Kind() == reflect.Struct && known[f.Type] == nil:
+			inner, err := fieldsOf(f.Type)
+			if err != nil {
+				return nil, err
+			}
+			for _, in := range inner {
+				in.offset += f.Offset
+				fields = append(fields, in)
+			}
+		case f.IsExported() && tag == "":
+			fields = append(fields, field{name: f.Name, typ: f.Type, offset: f.Offset})
+		case f.IsExported():
+			fields = append(fields, field{name: tag, typ: f.Type, offset: f.Offset})
+		case tag != "":
+			return nil, fmt.Errorf("%s.%s has a ch tag but is not exported", rt, f.Name)
+		}
+	}
+	return fields, nil
+}
+
+func namesOf(fields []field) []string {
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.name
+	}
+	return names
+}

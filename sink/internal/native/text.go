@@ -1,0 +1,106 @@
+package native
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"net/netip"
+	"strings"
+	"time"
+	"unsafe"
+
+	"github.com/google/uuid"
+)
+
+// misfitText does not repeat the text, which may be long or confidential. The
+// caller gets the row back.
+func (t *Type) misfitText(s string) error {
+	return fmt.Errorf("a text of %d bytes is not a value of %s", len(s), t)
+}
+
+func (t *Type) putText(b *Block, v string) {
+	s := t.present(b)
+	*s = append(binary.AppendUvarint(*s, uint64(len(v))), v...)
+}
+
+// PutText appends a string, which types other than String parse.
+func (t *Type) PutText(b *Block, v string) error {
+	switch t.Kind {
+	case String:
+		t.putText(b, v)
+		return nil
+	case FixedString:
+		if len(v) <= t.width {
+			s := t.present(b)
+			*s = append(append(*s, v...), make([]byte, t.width-len(v))...)
+			return nil
+		}
+	case JSON:
+		if !strings.HasPrefix(strings.TrimSpace(v), "{") || !json.Valid(unsafe.Slice(unsafe.StringData(v), len(v))) {
+			return fmt.Errorf("%s takes only a JSON object", t)
+		}
+		t.putText(b, v)
+		return nil
+	case Enum:
+		if n, ok := t.enum[v]; ok {
+			return t.PutInt(b, n)
+		}
+	case Decimal:
+		return t.PutNumber(b, v)
+	case UUID:
+		if id, err := uuid.Parse(v); err == nil {
+			return t.PutBytes(b, id[:])
+		}
+	case IPv4, IPv6:
+		if addr, err := netip.ParseAddr(v); err == nil {
+			return t.PutAddr(b, addr)
+		}
+	case Date:
+		if day, err := time.Parse(time.DateOnly, v); err == nil {
+			return t.PutInstant(b, day)
+		}
+		fallthrough
+	case DateTime:
+		at, err := time.Parse(time.RFC3339Nano, v)
+		if err != nil {
+			return fmt.Errorf("%w: write a time as RFC 3339, with its zone", t.misfitText(v))
+		}
+		return t.PutInstant(b, at)
+	}
+	return t.misfitText(v)
+}
+
+// PutBytes appends a string, or a UUID or IP address in network byte order.
+func (t *Type) PutBytes(b *Block, v []byte) error {
+	switch t.Kind {
+	case UUID:
+		if len(v) == 16 {
+			s := t.present(b)
+			*s = binary.LittleEndian.AppendUint64(*s, binary.BigEndian.Uint64(v))
+			*s = binary.LittleEndian.AppendUint64(*s, binary.BigEndian.Uint64(v[8:]))
+			return nil
+		}
+	case IPv4, IPv6:
+		if addr, ok := netip.AddrFromSlice(v); ok {
+			return t.PutAddr(b, addr)
+		}
+	default:
+		return t.PutText(b, unsafe.String(unsafe.SliceData(v), len(v)))
+	}
+	return fmt.Errorf("%d bytes are not a value of %s", len(v), t)
+}
+
+// PutAddr appends an IP address. IPv6 stores an IPv4 address in mapped form.
+func (t *Type) PutAddr(b *Block, v netip.Addr) error {
+	switch {
+	case t.Kind == IPv4 && v.Unmap().Is4():
+		octets := v.As4()
+		t.putFixed(b, uint64(binary.BigEndian.Uint32(octets[:])), false)
+	case t.Kind == IPv6 && v.IsValid() && v.Zone() == "":
+		s, octets := t.present(b), v.As16()
+		*s = append(*s, octets[:]...)
+	default:
+		return t.misfit(v)
+	}
+	return nil
+}

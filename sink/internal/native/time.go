@@ -1,0 +1,66 @@
+package native
+
+import (
+	"math"
+	"time"
+)
+
+const secondsPerDay = 24 * 60 * 60
+
+// timeType returns a type whose min and max are in days for a Date, and
+// otherwise in seconds.
+func timeType(name string, scale int) *Type {
+	var (
+		first = time.Date(1900, 1, 1, 0, 0, 0, 0, time.UTC).Unix()
+		last  = time.Date(2299, 12, 31, 23, 59, 59, 0, time.UTC).Unix()
+	)
+	const clock = 1000*60*60 - 1 // 999:59:59
+	switch name {
+	case "Date":
+		return &Type{Kind: Date, width: 2, max: math.MaxUint16}
+	case "Date32":
+		return &Type{Kind: Date, width: 4, signed: true, min: first / secondsPerDay, max: last / secondsPerDay}
+	case "DateTime":
+		return &Type{Kind: DateTime, width: 4, max: math.MaxUint32}
+	case "DateTime64":
+		return &Type{Kind: DateTime, width: 8, signed: true, scale: scale, min: first, max: min(last, math.MaxInt64/pow10[scale]-1)}
+	case "Time":
+		return &Type{Kind: Time, width: 4, signed: true, min: -clock, max: clock}
+	}
+	return &Type{Kind: Time, width: 8, signed: true, scale: scale, min: -clock, max: clock}
+}
+
+// PutInstant appends a time, rounded down to the type's precision. A Date takes
+// the day that v's own zone shows.
+func (t *Type) PutInstant(b *Block, v time.Time) error {
+	n := v.Unix()
+	if t.Kind == Date {
+		_, zone := v.Zone()
+		n = floorDiv(n+int64(zone), secondsPerDay)
+	}
+	if n < t.min || n > t.max {
+		return t.misfit(v.Format(time.RFC3339Nano))
+	}
+	if t.scale > 0 {
+		n = n*pow10[t.scale] + int64(v.Nanosecond())/pow10[9-t.scale]
+	}
+	t.putFixed(b, uint64(n), n < 0)
+	return nil
+}
+
+// PutDuration appends a time of day or a span, rounded down to the type's precision.
+func (t *Type) PutDuration(b *Block, v time.Duration) error {
+	n := floorDiv(int64(v), pow10[9-t.scale])
+	if seconds := n / pow10[t.scale]; seconds < t.min || seconds > t.max {
+		return t.misfit(v)
+	}
+	t.putFixed(b, uint64(n), n < 0)
+	return nil
+}
+
+func floorDiv(a, b int64) int64 {
+	if a%b < 0 {
+		return a/b - 1
+	}
+	return a / b
+}

@@ -1,0 +1,213 @@
+package native
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/slipway/slipway/sink/internal/chsql"
+)
+
+// A Kind is a family of ClickHouse types that are encoded alike.
+type Kind int
+
+// The kinds of type.
+const (
+	Int Kind = iota
+	Float
+	Bool
+	Decimal
+	Enum
+	String
+	FixedString
+	JSON
+	UUID
+	IPv4
+	IPv6
+	Date
+	DateTime
+	Time
+	Array
+	Map
+	Tuple
+)
+
+// A Type is a column's type, or a part of it, with its place in a [Block].
+type Type struct {
+	Kind     Kind
+	Nullable bool
+	Elems    []*Type  // of an Array, a Map or a Tuple
+	Names    []string // of a named Tuple
+
+	decl string // as the table declares it
+	wire string // as it is sent; the server casts that to decl
+
+	width     int // bytes of a value, if that is fixed
+	signed    bool
+	min, max  int64 // of an Int, Decimal, Date, DateTime or Time, as far as int64 reaches
+	precision int   // digits of a Decimal
+	scale     int   // digits after the point of a Decimal, DateTime or Time
+	enum      map[string]int64
+	enumSet   map[int64]bool
+	zero      int64 // what stands under a NULL, and is an Enum's default
+
+	nulls, data int // streams of a Block
+}
+
+func (t *Type) String() string { return t.decl }
+
+const maxTypeDepth = 64
+
+func parseType(decl string) (*Type, error) {
+	tokens, err := chsql.Scan(decl)
+	if err != nil {
+		return nil, fmt.Errorf("type %s: %w", decl, err)
+	}
+	return typeParser{decl}.parse(tokens, 0)
+}
+
+type typeParser struct{ source string }
+
+func (p typeParser) parse(tokens []chsql.Token, depth int) (*Type, error) {
+	if len(tokens) == 0 || depth > maxTypeDepth {
+		return nil, fmt.Errorf("type %s is malformed, or nested more than %d deep", p.source, maxTypeDepth)
+	}
+	name, decl := tokens[0].Text, p.source[tokens[0].Start:tokens[len(tokens)-1].End]
+	args, rest, _ := chsql.Arguments(tokens[1:])
+	var (
+		t   *Type
+		err error
+	)
+	switch {
+	case len(rest) > 0:
+	case name == "LowCardinality" && len(args) == 1, name == "SimpleAggregateFunction" && len(args) == 2:
+		t, err = p.parse(args[len(args)-1], depth+1)
+	case name == "Nullable" && len(args) == 1:
+		if t, err = p.parse(args[0], depth+1); err == nil {
+			t.Nullable, t.wire = true, "Nullable("+t.wire+")"
+		}
+	case name == "Array" && len(args) == 1:
+		t, err = p.composite(Array, name, args, depth)
+	case name == "Map" && len(args) == 2:
+		t, err = p.composite(Map, name, args, depth)
+	case name == "Tuple" && len(args) > 0:
+		t, err = p.composite(Tuple, name, args, depth)
+	case name == "Nested" && len(args) > 0:
+		if t, err = p.composite(Tuple, "Tuple", args, depth); err == nil {
+			t.decl = t.wire
+			t = &Type{Kind: Array, Elems: []*Type{t}, width: 8, wire: "Array(" + t.wire + ")"}
+		}
+	default:
+		if t = scalar(name, args); t != nil && t.wire == "" {
+			t.wire = decl
+		}
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case t == nil:
+		return nil, fmt.Errorf("type %s: %w", decl, errors.ErrUnsupported)
+	}
+	t.decl = decl
+	return t, nil
+}
+
+func (p typeParser) composite(kind Kind, name string, args [][]chsql.Token, depth int) (*Type, error) {
+	t := &Type{Kind: kind}
+	if kind != Tuple {
+		t.width = 8 // offsets
+	}
+	var wires []string
+	for _, arg := range args {
+		label := ""
+		if kind == Tuple && len(arg) > 1 && arg[0].IsName() && arg[1].Kind == chsql.Word {
+			t.Names = append(t.Names, arg[0].Text)
+			label, arg = chsql.Column(arg[0].Text)+" ", arg[1:]
+		}
+		elem, err := p.parse(arg, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		t.Elems, wires = append(t.Elems, elem), append(wires, label+elem.wire)
+	}
+	if len(t.Names) > 0 && len(t.Names) != len(t.Elems) {
+		return nil, fmt.Errorf("type %s names only some of its elements", p.source)
+	}
+	t.wire = name + "(" + strings.Join(wires, ", ") + ")"
+	return t, nil
+}
+
+// scalar returns nil for a type that it does not know.
+func scalar(name string, args [][]chsql.Token) *Type {
+	number := func(i, least, most int) (int, bool) {
+		if i >= len(args) || len(args[i]) != 1 {
+			return 0, false
+		}
+		n, err := strconv.Atoi(args[i][0].Text)
+		return n, err == nil && least <= n && n <= most
+	}
+	switch name {
+	case "Int8", "Int16", "Int32", "Int64", "Int128", "Int256", "UInt8", "UInt16", "UInt32", "UInt64", "UInt128", "UInt256":
+		bits, _ := strconv.Atoi(strings.TrimLeft(name, "UInt"))
+		return intType(bits, name[0] == 'I')
+	case "Float32":
+		return &Type{Kind: Float, width: 4}
+	case "Float64":
+		return &Type{Kind: Float, width: 8}
+	case "Bool":
+		return &Type{Kind: Bool, width: 1}
+	case "Decimal":
+		precision, ok1 := number(0, 1, 76)
+		if scale, ok2 := number(1, 0, precision); ok1 && ok2 {
+			return decimalType(precision, scale)
+		}
+	case "Enum8":
+		return enumType(1, args)
+	case "Enum16":
+		return enumType(2, args)
+	case "String":
+		return &Type{Kind: String}
+	case "FixedString":
+		if n, ok := number(0, 1, 1<<24); ok {
+			return &Type{Kind: FixedString, width: n}
+		}
+	case "JSON":
+		return &Type{Kind: JSON, wire: "String"}
+	case "UUID":
+		return &Type{Kind: UUID, width: 16}
+	case "IPv4":
+		return &Type{Kind: IPv4, width: 4}
+	case "IPv6":
+		return &Type{Kind: IPv6, width: 16}
+	case "Date", "Date32", "DateTime", "Time":
+		return timeType(name, 0)
+	case "DateTime64", "Time64":
+		if scale, ok := number(0, 0, 9); ok {
+			return timeType(name, scale)
+		}
+	}
+	return nil
+}
+
+func enumType(width int, args [][]chsql.Token) *Type {
+	t := &Type{Kind: Enum, width: width, enum: map[string]int64{}, enumSet: map[int64]bool{}}
+	for i, arg := range args {
+		if len(arg) < 3 || arg[0].Kind != chsql.Literal || !arg[1].Is("=") {
+			return nil
+		}
+		digits := ""
+		for _, token := range arg[2:] {
+			digits += token.Text
+		}
+		n, err := strconv.ParseInt(digits, 10, 8*width)
+		if err != nil {
+			return nil
+		}
+		t.enum[arg[0].Text], t.enumSet[n] = n, true
+		if i == 0 || n < t.zero {
+			t.zero = n
+		}
+	}
+	return t
+}

@@ -1,0 +1,83 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// server is what matters of a node and of the user's settings there.
+type server struct {
+	identity, database, user string
+	settings                 map[string]string
+}
+
+func inspectServer(ctx context.Context, query Querier) (server, error) {
+	// The version comes alone, since an old server may not know the rest.
+	rows, err := query(ctx, "SELECT version()")
+	if err != nil {
+		return server{}, err
+	}
+	version := "its version is unknown"
+	if len(rows) == 1 && len(rows[0]) == 1 {
+		version = rows[0][0]
+	}
+	major, rest, _ := strings.Cut(version, ".")
+	minor, _, _ := strings.Cut(rest, ".")
+	if atoi(major)*100+atoi(minor) < 25_08 {
+		return server{}, fmt.Errorf("%w (%s)", ErrOldServer, version)
+	}
+
+	rows, err = query(ctx, "SELECT name, value, concat(hostName(), '/', toString(serverUUID())), currentDatabase(), currentUser() "+
+		"FROM system.settings WHERE name IN ('max_partitions_per_insert_block', 'insert_quorum', 'deduplicate_insert')")
+	if err != nil {
+		return server{}, err
+	}
+	if len(rows) == 0 {
+		return server{}, errors.New("the user sees nothing in system.settings")
+	}
+	s := server{identity: rows[0][2], database: rows[0][3], user: rows[0][4], settings: map[string]string{}}
+	for _, r := range rows {
+		s.settings[r[0]] = r[1]
+	}
+	return s, nil
+}
+
+// Settings returns the settings under which a retry of an INSERT is dropped,
+// whatever the user's profile says.
+func (t *Table) Settings(token string) map[string]any {
+	s := map[string]any{
+		"insert_deduplication_token":                         token,
+		"insert_deduplicate":                                 1,
+		"deduplicate_blocks_in_dependent_materialized_views": 1,
+
+		"async_insert":                  0, // its tokens have leaked across partitions
+		"distributed_foreground_insert": 1, // or rows are acknowledged from a spool
+
+		// LowCardinality and JSON are sent in their plain forms.
+		"input_format_native_allow_types_conversion": 1,
+	}
+	if _, ok := t.server.settings["deduplicate_insert"]; ok { // since 26.2
+		s["deduplicate_insert"] = "enable"
+	}
+	if t.anyStore((*object).replicated) {
+		s["insert_keeper_max_retries"] = 2 // rather than minutes on a replica that has lost Keeper
+	}
+	return s
+}
+
+// HasQuorum reports whether the user's own settings ask for a quorum.
+func (t *Table) HasQuorum() bool {
+	quorum := t.server.settings["insert_quorum"]
+	return t.anyStore((*object).replicated) && (quorum == "auto" || atoi(quorum) > 1)
+}
+
+func (t *Table) anyStore(is func(*object) bool) bool {
+	for _, o := range t.objects {
+		if is(o) {
+			return true
+		}
+	}
+	return false
+}

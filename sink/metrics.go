@@ -1,0 +1,29 @@
+package sink
+
+import (
+	"context"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+
+	"github.com/slipway/slipway/internal/telemetry"
+	"github.com/slipway/slipway/sink/internal/chsql"
+	"github.com/slipway/slipway/sink/internal/cluster"
+)
+
+type metrics struct {
+	table attribute.KeyValue
+	rows  metric.Int64Counter
+}
+
+func newMetrics(provider metric.MeterProvider, table chsql.Name) (*metrics, error) {
+	m := telemetry.NewMeter(provider, "sink")
+	return &metrics{
+		table: cluster.TableAttribute(table),
+		rows:  m.Counter("slipway.sink.rows", "{row}", "Rows that the sink took, by how they ended."),
+	}, m.Err()
+}
+
+func (m *metrics) count(rows int, outcome string) {
+	m.rows.Add(context.Background(), int64(rows), metric.WithAttributes(m.table, attribute.String("outcome", outcome)))
+}

@@ -1,0 +1,110 @@
+package sink
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"sync"
+
+	"github.com/slipway/slipway/dnsguard"
+	"github.com/slipway/slipway/sink/internal/cluster"
+	"github.com/slipway/slipway/sink/internal/gorows"
+	"github.com/slipway/slipway/sink/internal/native"
+)
+
+// A Sink writes rows of type T to one table. It is safe for concurrent use.
+type Sink[T any] struct {
+	cfg      Config
+	encoder  *native.Encoder[T]
+	cluster  *cluster.Cluster
+	ownGuard *dnsguard.Guard
+	metrics  *metrics
+	id       string // makes this sink's tokens unlike any other's
+
+	ctx        context.Context // of deliveries; done when Close runs out of time
+	abort      context.CancelCauseFunc
+	deliveries sync.WaitGroup
+	closeOnce  sync.Once
+
+	mu      sync.Mutex
+	closed  bool
+	row     T // the row being encoded; a pointer into the caller's slice would make that escape
+	open    map[*native.Layout[T]]*batch[T]
+	pending map[*batch[T]]struct{} // open, or being delivered
+	spare   []buffers[T]
+	serial  uint64
+	held    int           // bytes of pending and undelivered rows
+	freed   chan struct{} // closed and replaced when held falls or a batch ends
+
+	undelivered      []Failure[T]
+	undeliveredBytes int
+	counts           Counts
+}
+
+// Open checks the nodes and the table, and returns a Sink for rows of type T,
+// which is a struct or a pointer to one. The package's documentation says how
+// fields match columns. ctx bounds only the call.
+//
+// Open fails if no node is up, or if one that answers refuses the credentials
+// or has a table that does not fit T. Unless [Config.AtLeastOnce] is set, it
+// returns an [*UnsafeTableError] if a retry could duplicate rows.
+func Open[T any](ctx context.Context, cfg Config) (*Sink[T], error) {
+	return OpenFormat(ctx, cfg, gorows.Bind[T])
+}
+
+// OpenFormat is [Open] for this package's sub-packages, which bring their own
+// encoding of T.
+func OpenFormat[T any](ctx context.Context, cfg Config, format native.Format[T]) (_ *Sink[T], err error) {
+	target, err := cfg.resolve()
+	if err != nil {
+		return nil, fmt.Errorf("sink: %w", err)
+	}
+	s := &Sink[T]{
+		cfg: cfg, id: rand.Text(), freed: make(chan struct{}),
+		open: map[*native.Layout[T]]*batch[T]{}, pending: map[*batch[T]]struct{}{},
+	}
+	if s.metrics, err = newMetrics(cfg.MeterProvider, target.Table); err != nil {
+		return nil, err
+	}
+	if target.Guard == nil {
+		if s.ownGuard, err = dnsguard.New(dnsguard.Config{Logger: cfg.Logger, MeterProvider: cfg.MeterProvider}); err != nil {
+			return nil, err
+		}
+		target.Guard = s.ownGuard
+	}
+	v := &vetter[T]{format: format, cfg: target}
+	target.Vet = v.vet
+	if s.cluster, err = cluster.Open(ctx, target); err != nil {
+		s.closeGuard()
+		return nil, fmt.Errorf("sink: open %s: %w", cfg.Table, err)
+	}
+	s.encoder = v.bound()
+	s.ctx, s.abort = context.WithCancelCause(context.Background())
+	return s, nil
+}
+
+// Close refuses further writes, flushes, and releases everything. If ctx is
+// done first it abandons what is still being delivered. Its error is that of
+// [Sink.Flush], and [Sink.Undelivered] still returns the rows afterwards.
+func (s *Sink[T]) Close(ctx context.Context) error {
+	s.mu.Lock()
+	s.closed = true
+	s.signalLocked()
+	s.mu.Unlock()
+
+	defer context.AfterFunc(ctx, func() { s.abort(fmt.Errorf("%w: %w", ErrClosed, context.Cause(ctx))) })()
+	err := s.Flush(context.WithoutCancel(ctx))
+	s.closeOnce.Do(func() {
+		s.deliveries.Wait()
+		s.abort(ErrClosed)
+		s.cluster.Close()
+		s.closeGuard()
+	})
+	return err
+}
+
+func (s *Sink[T]) closeGuard() {
+	if s.ownGuard != nil {
+		s.ownGuard.Close()
+	}
+}
