@@ -59,16 +59,21 @@ func (s *Site) DSN(host string) string {
 	return fmt.Sprintf("%s://%s:%d/%s", s.Protocol, host, s.Port, Database)
 }
 
-// New starts an engine that stops with the test, and skips the test if
-// ClickHouse is not installed.
+// Need skips the test if ClickHouse is not installed.
+func Need(tb testing.TB) {
+	tb.Helper()
+	if os.Getenv("SLIPWAY_CLICKHOUSE") == "" {
+		tools.Need(tb, tools.ClickHouse)
+	}
+}
+
+// New starts an engine that stops with the test. It calls [Need].
 func New(tb testing.TB) *Engine { return NewWithConfig(tb, "") }
 
 // NewWithConfig is New with more configuration, as in [Start].
 func NewWithConfig(tb testing.TB, config string) *Engine {
 	tb.Helper()
-	if os.Getenv("SLIPWAY_CLICKHOUSE") == "" {
-		tools.Need(tb, tools.ClickHouse)
-	}
+	Need(tb)
 	e, err := Start(tb.Context(), tb.TempDir(), config)
 	if err != nil {
 		tb.Fatal(err)

@@ -4,6 +4,7 @@ package proc
 import (
 	"context"
 	"fmt"
+	"io"
 	"os/exec"
 	"path/filepath"
 	"sync"
@@ -58,6 +59,23 @@ func (p *Process) Wait(ctx context.Context) error {
 		return fmt.Errorf("%s: %w\n%s", filepath.Base(p.cmd.Path), p.err, p.Output())
 	}
 	return nil
+}
+
+// Dots prints a dot to out every few seconds, as a sign of life during a long
+// step, until stop is called.
+func Dots(out io.Writer) (stop func()) {
+	done := make(chan struct{})
+	go func() {
+		for tick := time.Tick(3 * time.Second); ; {
+			select {
+			case <-tick:
+				fmt.Fprint(out, ".")
+			case <-done:
+				return
+			}
+		}
+	}()
+	return func() { done <- struct{}{} }
 }
 
 // Kill ends the process and its group as kill -9 does, and waits for it.

@@ -169,7 +169,8 @@ func (l *link) noteResponse() (ackLost func()) {
 		l.stage = awaitingData
 	case awaitingAck:
 		l.stage = idle
-		if ackLost, r.ackLost = r.ackLost, nil; ackLost != nil {
+		if r.acksLeft--; r.acksLeft < 0 && r.ackLost != nil {
+			ackLost, r.ackLost = r.ackLost, nil
 			r.stats.DroppedAcks++
 		}
 	}

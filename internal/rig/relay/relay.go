@@ -47,6 +47,7 @@ type Relay struct {
 	stats    Stats
 	cutAt    int64  // the value of stats.Bytes at which to cut; 0 for never
 	ackLost  func() // non-nil while an acknowledgement is to be dropped
+	acksLeft int    // before that one
 }
 
 // Stats counts what a relay has seen.
@@ -109,13 +110,16 @@ func (r *Relay) CutAfter(n int64) {
 // DropAck lets the next INSERT run to its end, withholds the answer, and
 // resets the connection. If then is not nil it runs just before the reset, so
 // it can make the relay fail for good at the worst moment.
-func (r *Relay) DropAck(then func()) {
+func (r *Relay) DropAck(then func()) { r.DropAckAfter(0, then) }
+
+// DropAckAfter is DropAck once so many more INSERTs have been answered.
+func (r *Relay) DropAckAfter(inserts int, then func()) {
 	if then == nil {
 		then = func() {}
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.ackLost = then
+	r.ackLost, r.acksLeft = then, inserts
 }
 
 func (r *Relay) enter(next state) error {

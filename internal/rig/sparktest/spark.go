@@ -18,6 +18,9 @@ import (
 type Spark struct {
 	Home       string
 	IcebergJar string
+
+	// ConfDir, if set, holds spark-defaults.conf.
+	ConfDir string
 }
 
 // Find returns the Spark that `make setup` installed.
@@ -43,7 +46,10 @@ func Need(tb testing.TB) Spark {
 
 // Env returns the variables that select this Spark and keep it on loopback.
 func (s Spark) Env() []string {
-	return []string{"SPARK_HOME=" + s.Home, "SPARK_LOCAL_IP=127.0.0.1", "PYSPARK_PYTHON=python3"}
+	return []string{
+		"SPARK_HOME=" + s.Home, "SPARK_CONF_DIR=" + s.ConfDir, "SPARK_LOCAL_IP=127.0.0.1",
+		"PYSPARK_PYTHON=python3", "LC_ALL=C.UTF-8",
+	}
 }
 
 // Submit runs plain spark-submit in dir to its end, and returns the end of

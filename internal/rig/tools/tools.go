@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/slipway/slipway/internal/rig/proc"
 )
 
 // A Tool is one pinned program.
@@ -62,25 +64,18 @@ func (t Tool) Install(ctx context.Context, out io.Writer) error {
 	defer os.RemoveAll(staging)
 
 	fmt.Fprintf(out, "installing %s ", t.Name)
-	started := time.Now()
-	done := make(chan error)
-	go func() { done <- t.install(ctx, staging) }()
-	for tick := time.Tick(3 * time.Second); ; {
-		select {
-		case <-tick:
-			fmt.Fprint(out, ".")
-		case err := <-done:
-			fmt.Fprintf(out, " %s\n", time.Since(started).Round(time.Second))
-			if err != nil {
-				return fmt.Errorf("install %s: %w", t.Name, err)
-			}
-			// A concurrent installation that won the rename is as good as ours.
-			if err := os.Rename(staging, t.Dir()); err != nil && !t.Installed() {
-				return err
-			}
-			return nil
-		}
+	started, stopDots := time.Now(), proc.Dots(out)
+	err = t.install(ctx, staging)
+	stopDots()
+	fmt.Fprintf(out, " %s\n", time.Since(started).Round(time.Second))
+	if err != nil {
+		return fmt.Errorf("install %s: %w", t.Name, err)
 	}
+	// A concurrent installation that won the rename is as good as ours.
+	if err := os.Rename(staging, t.Dir()); err != nil && !t.Installed() {
+		return err
+	}
+	return nil
 }
 
 // Need skips the test unless the tool is installed. Under `make test`, which
