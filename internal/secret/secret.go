@@ -1,0 +1,76 @@
+// Package secret recognizes credentials in settings, and hides them in text.
+package secret
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Mask stands where a secret was.
+const Mask = "[redacted]"
+
+// Spark's own pattern misses access-key-id, credential and account.key.
+const word = `(?:secret|passw(?:or)?d|token|credential|authorization|(?:access|account|api|private|encryption)[._-]?key)`
+
+var (
+	secretKey = regexp.MustCompile(`(?i)` + word)
+
+	// aboutSecret matches the keys that only configure how secrets are handled.
+	aboutSecret = regexp.MustCompile(`(?i)[._-](?:enabled?|providers?|class|impl|type|path|file|uri|url|endpoint|interval|ratio|wait|regex)$` +
+		`|^spark\.kerberos\.|\.secret(?:s|KeyRef)\.|max[._-]?tokens|tokenizer`)
+
+	embedded = []*regexp.Regexp{
+		regexp.MustCompile(`://[^/:@\s]*:([^\s/]+)@`),
+		regexp.MustCompile(`(?i)` + word + `(?:[._-]?(?:key|id))?=("[^"]+"|'[^']+'|[^\s&;,]+)`),
+	}
+)
+
+// In returns the secrets in a setting: its whole value if the key names one,
+// or else the passwords in its URLs and key=value pairs.
+func In(key, value string) []string {
+	if value != "" && secretKey.MatchString(key) && !aboutSecret.MatchString(key) {
+		return []string{value}
+	}
+	var found []string
+	for _, pattern := range embedded {
+		for _, match := range pattern.FindAllStringSubmatch(value, -1) {
+			found = append(found, strings.Trim(match[1], `"'`))
+		}
+	}
+	return found
+}
+
+// InArgs returns the secrets in a program's arguments, such as the one after
+// --password.
+func InArgs(args []string) []string {
+	var found []string
+	for i, arg := range args {
+		key := ""
+		if i > 0 && strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i-1], "=") && !strings.HasPrefix(arg, "--") {
+			key = args[i-1]
+		}
+		found = append(found, In(key, arg)...)
+	}
+	return found
+}
+
+// Redactor returns a replacer that masks these secrets, and each line of one
+// that has several.
+func Redactor(secrets []string) *strings.Replacer {
+	var parts []string
+	for _, s := range secrets {
+		parts = append(parts, strings.FieldsFunc(s, func(r rune) bool { return r == '\n' || r == '\r' })...)
+	}
+	// The longest first, or a secret that begins another would bare its end.
+	slices.SortFunc(parts, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	var pairs []string
+	for _, part := range parts {
+		pairs = append(pairs, part, Mask)
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// Redact returns a setting's value with its secrets masked.
+func Redact(key, value string) string { return Redactor(In(key, value)).Replace(value) }

@@ -1,0 +1,141 @@
+package launch_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/slipway/slipway/internal/rig/sparktest"
+	"github.com/slipway/slipway/launch"
+)
+
+// fakeHome is enough of a Spark home to resolve a job.
+func fakeHome(t *testing.T) string {
+	t.Helper()
+	home := t.TempDir()
+	write(t, home+"/jars/spark-core_2.12-3.5.5.jar", "")
+	return home
+}
+
+func resolve(t *testing.T, home string, job launch.Job) launch.Job {
+	t.Helper()
+	launcher, err := launch.New(launch.Config{SparkHome: home})
+	must(t, err)
+	job, _, err = launcher.Resolve(job)
+	must(t, err)
+	return job
+}
+
+const defaults = `# shared settings
+spark.t.space     a b  
+spark.t.colon:c
+! another comment \
+spark.t.continued = one \
+    two
+spark.t.escapes C:\dir\u00e9\\ "q" ${not.expanded} # not a comment
+spark.t.twice 1
+spark.t.twice 2
+spark.t.beaten file
+spark.executor.memory 1g
+hoodie.dropped x
+`
+
+// Spark is the oracle. With --verbose it prints the properties that it would
+// run with, and then fails to find the class.
+func TestConfIsWhatSparkSubmitSees(t *testing.T) {
+	spark := sparktest.Need(t)
+	t.Parallel()
+	dir := t.TempDir()
+	write(t, dir+"/conf/spark-defaults.conf", defaults)
+	write(t, dir+"/own.properties", "spark.t.own yes\r\n\r\nspark.t.beaten own\r\n")
+	spark.ConfDir = dir + "/conf"
+	for _, options := range []string{
+		"--master local --executor-memory 2g --conf spark.t.beaten=1 --conf spark.t.beaten=x=y --conf spark.driver.memory=600m --driver-memory 700m",
+		"--master spark://127.0.0.1:1 --executor-memory 2g --conf spark.executor.memory=3g --num-executors 5 --driver-memory 700m --conf spark.driver.memory=600m",
+		"--conf spark.master=local[2] --master local[3] --properties-file own.properties --driver-java-options -Da=1 --conf spark.driver.extraJavaOptions=-Db=2",
+	} {
+		args := strings.Fields("--verbose --class Absent " + options + " spark-internal")
+		job, err := launch.ParseArgs(args)
+		must(t, err)
+		job.Dir, job.Env = dir, spark.Env()
+		got := resolve(t, spark.Home, job).Conf()
+
+		out, _ := spark.Submit(t.Context(), dir, args...)
+		_, printed, ok := strings.Cut(out, "Spark config:\n")
+		if !ok {
+			t.Fatalf("spark-submit printed:\n%s", out)
+		}
+		want := map[string]string{}
+		for line := range strings.Lines(printed) {
+			key, value, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(line, "("), ")\n"), ",")
+			if _, ours := got[key]; ours || strings.HasPrefix(key, "spark.t.") || strings.HasPrefix(key, "spark.executor.") {
+				want[key] = value
+			}
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s (-Spark +Slipway):\n%s", options, diff)
+		}
+	}
+}
+
+func TestDefaultsKnowTheirOrigin(t *testing.T) {
+	home := fakeHome(t)
+	path := write(t, home+"/conf/spark-defaults.conf", "\ufeff"+strings.ReplaceAll(defaults, "\n", "\r\n"))
+	got, _ := resolve(t, home, launch.Job{Env: []string{"SPARK_CONF_DIR="}}).Lookup("spark.t.continued")
+	want := launch.Setting{Key: "spark.t.continued", Value: "one two", Pos: launch.Position{File: path, Line: 5}, Shared: true}
+	if got != want {
+		t.Errorf("got %#v, want %#v", got, want)
+	}
+}
+
+func TestFindsTheSparkThatTheScriptRuns(t *testing.T) {
+	t.Setenv("SPARK_HOME", "")
+	home, other := fakeHome(t), fakeHome(t)
+	home, err := filepath.EvalSymlinks(home)
+	must(t, err)
+	write(t, home+"/bin/spark-submit", "")
+	link := filepath.Join(t.TempDir(), "spark-submit")
+	must(t, os.Symlink(home+"/bin/spark-submit", link))
+	launcher, err := launch.New(launch.Config{})
+	must(t, err)
+	for script, want := range map[string]string{
+		link + " app.py": home,
+		fmt.Sprintf("export SPARK_HOME=%s; %s app.py", other, link): other,
+	} {
+		_, got, err := launcher.Resolve(parse(t, script))
+		if err != nil || got != (launch.Installation{Home: want, Version: "3.5.5", Scala: "2.12"}) {
+			t.Errorf("%s: got %v, %v; want %s", script, got, err, want)
+		}
+	}
+	if _, _, err := launcher.Resolve(parse(t, "/no/such/spark-submit app.py")); err == nil || !strings.Contains(err.Error(), "set SPARK_HOME") {
+		t.Errorf("without Spark: %v", err)
+	}
+}
+
+func TestSetKeepsPlaceAndCopies(t *testing.T) {
+	job := parse(t, "spark-submit --master yarn --conf spark.executor.memory=1g --executor-memory 2g --conf spark.a=1 app.py")
+	before := job
+	job.Set("spark.executor.memory", "3g")
+	job.Set("spark.b", "2")
+	job.Unset("spark.a")
+	if got, want := job.String(), "spark-submit --master yarn --executor-memory 3g --conf spark.b=2 app.py"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if before.Get("spark.executor.memory") != "2g" || before.Get("spark.a") != "1" {
+		t.Errorf("the copy has changed: %s", before)
+	}
+}
+
+func TestPrintingMasksSecrets(t *testing.T) {
+	job := parse(t, `spark-submit --conf spark.hadoop.fs.s3a.secret.key=hush1 --conf spark.sql.catalog.c.credential=id:hush2 \
+	  --conf spark.url='jdbc:x://u:hush3@h/db?password=hush4&a=b' --driver-java-options '-Dapi.token=hush5 -Da=b' \
+	  --conf spark.security.credentials.hive.enabled=false app.py --password hush6 --token=hush7`)
+	printed := fmt.Sprint(job, job.Settings)
+	if strings.Contains(printed, "hush") || !strings.Contains(printed, "hive.enabled=false") || !strings.Contains(printed, "&a=b") {
+		t.Errorf("printed %s", printed)
+	}
+}

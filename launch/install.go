@@ -1,0 +1,107 @@
+package launch
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// An Installation is a Spark home.
+type Installation struct {
+	Home    string
+	Version string // such as "3.5.5"
+	Scala   string // such as "2.12"
+}
+
+var coreJar = regexp.MustCompile(`^spark-core_(\d+\.\d+)-(\d+\.\d+\.\d+).*\.jar$`)
+
+func inspectHome(home string) (Installation, error) {
+	home, err := filepath.Abs(home)
+	if err != nil {
+		return Installation{}, err
+	}
+	jars, err := os.ReadDir(filepath.Join(home, "jars"))
+	if err != nil {
+		return Installation{}, fmt.Errorf("%s is not a Spark home: %w", home, err)
+	}
+	for _, jar := range jars {
+		if m := coreJar.FindStringSubmatch(jar.Name()); m != nil {
+			return Installation{Home: home, Version: m[2], Scala: m[1]}, nil
+		}
+	}
+	return Installation{}, fmt.Errorf("%s is not a Spark home: it has no spark-core jar", home)
+}
+
+// findSpark returns the Spark that the job's script would run.
+func findSpark(job Job) (Installation, error) {
+	// Whichever spark-submit is called, it hands over to $SPARK_HOME.
+	if home := job.getenv("SPARK_HOME"); home != "" {
+		return inspectHome(job.Path(home))
+	}
+	submit := cmp.Or(job.Submit, "spark-submit")
+	if filepath.Base(submit) != submit {
+		submit = job.Path(submit)
+	}
+	path, err := exec.LookPath(submit)
+	if err == nil {
+		path, err = filepath.EvalSymlinks(path)
+	}
+	if err != nil {
+		return Installation{}, fmt.Errorf("cannot find Spark; set SPARK_HOME: %w", err)
+	}
+	root := filepath.Dir(filepath.Dir(path))
+	// pip puts spark-submit beside python, and the home among its packages.
+	if homes, _ := filepath.Glob(filepath.Join(root, "lib", "python*", "site-packages", "pyspark")); len(homes) == 1 {
+		root = homes[0]
+	}
+	install, err := inspectHome(root)
+	if err != nil {
+		return Installation{}, fmt.Errorf("cannot find the home of %s; set SPARK_HOME: %w", path, err)
+	}
+	return install, nil
+}
+
+// defaults reads the properties that lie under the job's options. A
+// --properties-file replaces spark-defaults.conf.
+func (in Installation) defaults(job Job) ([]Setting, error) {
+	var shared, own []Setting
+	var err error
+	file, hasFile := job.Flag("--properties-file")
+	if _, both := job.Flag("--load-spark-defaults"); both || !hasFile {
+		dir := cmp.Or(job.getenv("SPARK_CONF_DIR"), filepath.Join(in.Home, "conf"))
+		shared, err = readProperties(filepath.Join(job.Path(dir), "spark-defaults.conf"), true)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	if hasFile && job.Knows(job.Path(file)) {
+		if own, err = readProperties(job.Path(file), false); err != nil {
+			return nil, fmt.Errorf("--properties-file: %w", err)
+		}
+	}
+	return slices.Concat(shared, own), nil
+}
+
+// Path returns a local path as the job's directory sees it.
+func (j Job) Path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(j.Dir, name)
+}
+
+func (j Job) getenv(name string) string {
+	for _, pair := range slices.Backward(j.Env) {
+		if value, ok := strings.CutPrefix(pair, name+"="); ok {
+			return value
+		}
+	}
+	return os.Getenv(name)
+}

@@ -1,0 +1,189 @@
+package shell
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/slipway/slipway/internal/textfile"
+)
+
+// call follows a simple command.
+func (w *walker) call(c *syntax.CallExpr) status {
+	if len(c.Args) == 0 {
+		before := len(w.unknowns)
+		for _, a := range c.Assigns {
+			w.assign(a)
+		}
+		if len(w.unknowns) > before { // it ends as its substitution does
+			return undecided
+		}
+		return succeeds
+	}
+	if name := c.Args[0].Lit(); name == "[" || name == "test" {
+		return w.test(c.Args[1:])
+	}
+	words, env := unwrap(w.words(c.Args))
+	if len(words) == 0 || !w.spend(0) {
+		return undecided
+	}
+	name, args := words[0].Text, texts(words[1:])
+	if body := w.functions[name]; body != nil {
+		return w.function(body, args)
+	}
+	if s, ok := w.builtin(name, args); ok {
+		return s
+	}
+	if w.wanted(path.Base(name)) {
+		return w.subshell(func() status {
+			w.exportAll = true
+			for _, a := range c.Assigns {
+				w.assign(a)
+			}
+			w.found = append(w.found, Command{Words: words, Dir: w.resolve("."), Env: append(w.exports(), env...)})
+			return undecided
+		})
+	}
+
+	if !known(name) {
+		name = source(c.Args[0])
+	}
+	if slices.ContainsFunc(args, func(arg string) bool { return w.wanted(path.Base(arg)) }) {
+		w.wrapper = Word{name, w.pos}
+	}
+	if other := (Word{name, w.pos}); len(w.others) < 100 && !slices.Contains(w.others, other) {
+		w.others = append(w.others, other)
+	}
+	if name == "mkdir" { // so that "mkdir x && cd x" stays known
+		return succeeds
+	}
+	return undecided
+}
+
+// unwrap strips the commands that only run another, and returns the variables
+// that env sets.
+func unwrap(words []Word) (_ []Word, env []string) {
+	for len(words) > 1 && !strings.HasPrefix(words[1].Text, "-") {
+		switch path.Base(words[0].Text) {
+		case "exec", "command", "nohup":
+			words = words[1:]
+		case "env":
+			for words = words[1:]; len(words) > 0 && strings.Contains(words[0].Text, "="); words = words[1:] {
+				env = append(env, words[0].Text)
+			}
+		default:
+			return words, env
+		}
+	}
+	return words, env
+}
+
+func (w *walker) function(body *syntax.Stmt, args []string) status {
+	hidden, callerArgs := map[string]variable{}, w.args
+	w.locals, w.args = append(w.locals, hidden), args
+	w.stmt(body)
+	w.locals, w.args, w.returned = w.locals[:len(w.locals)-1], callerArgs, false
+	maps.Copy(w.vars, hidden)
+	return undecided
+}
+
+// builtin follows the commands that change the shell's own state, or nothing.
+func (w *walker) builtin(name string, args []string) (_ status, ok bool) {
+	switch name {
+	case ":", "true", "echo", "trap", "umask", "wait":
+	case "false":
+		return fails, true
+	case "exit":
+		w.exited = true
+	case "return":
+		w.returned = true
+	case "cd", "pushd":
+		if args = slices.DeleteFunc(args, func(arg string) bool { return arg == "--" || arg == "-P" }); len(args) == 1 && args[0] != "-" {
+			w.cd(args[0])
+			break
+		}
+		fallthrough
+	case "popd":
+		w.forget("PWD", "it is set by "+name)
+	case "unset":
+		for _, arg := range args {
+			w.vars[arg] = variable{}
+		}
+	case "shift":
+		if len(args) > 0 {
+			w.args = []string{w.unknown("$@", "it is shifted")}
+		} else if len(w.args) > 0 && known(w.args[0]) {
+			w.args = w.args[1:]
+		}
+	case "set":
+		w.setOptions(args)
+	case "printf":
+		if len(args) > 1 && args[0] == "-v" {
+			w.forget(args[1], "it is set by printf")
+		}
+	case "read", "getopts", "mapfile", "readarray":
+		for _, arg := range append(args, "REPLY", "OPTARG", "OPTIND") {
+			if syntax.ValidName(arg) {
+				w.forget(arg, "it is set by "+name)
+			}
+		}
+		return undecided, true
+	case "source", ".":
+		if len(args) > 0 && w.source(args[0]) {
+			break
+		}
+		fallthrough
+	case "eval":
+		w.goBlind(fmt.Sprintf("%s at %s may set it", name, w.pos))
+		return undecided, false
+	default:
+		return undecided, false
+	}
+	return succeeds, true
+}
+
+func (w *walker) cd(dir string) {
+	w.vars["PWD"] = variable{Variable: text(w.resolve(dir))}
+}
+
+func (w *walker) setOptions(args []string) {
+	for i := 0; i < len(args); i++ {
+		arg := args[i]
+		switch on := strings.HasPrefix(arg, "-"); {
+		case arg == "--":
+			w.args = args[i+1:]
+			return
+		case !on && !strings.HasPrefix(arg, "+"):
+			w.args = args[i:]
+			return
+		case strings.HasSuffix(arg, "o") && i+1 < len(args):
+			if i++; args[i] == "allexport" || strings.Contains(arg, "a") {
+				w.exportAll = on
+			}
+		case strings.Contains(arg, "a"):
+			w.exportAll = on
+		}
+	}
+}
+
+// source follows another file, and reports whether it could be read.
+func (w *walker) source(name string) bool {
+	name = w.resolve(name)
+	content, err := textfile.Read(name, MaxSize)
+	if err != nil || !w.spend(100+len(content)/64) {
+		return false
+	}
+	file, err := parse(name, content)
+	if err != nil {
+		return false
+	}
+	outer := w.file
+	w.file = name
+	w.stmts(file.Stmts)
+	w.file, w.returned = outer, false
+	return true
+}

@@ -1,0 +1,108 @@
+package shell
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/pattern"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// test decides [ ... ]. Here a variable that is not set is empty, since that is
+// what a script tests for.
+func (w *walker) test(words []*syntax.Word) status {
+	var args []string
+	for _, word := range words {
+		args = append(args, w.expand(word, false, func(cfg *expand.Config) ([]string, error) { return expand.Fields(cfg, word) })...)
+	}
+	if last := len(args) - 1; last >= 0 && args[last] == "]" {
+		args = args[:last]
+	}
+	if len(args) > 1 && args[0] == "!" {
+		return w.decide(args[1:]...).not()
+	}
+	return w.decide(args...)
+}
+
+// doubleTest decides [[ ... ]].
+func (w *walker) doubleTest(e syntax.TestExpr) status {
+	operand := func(e syntax.TestExpr) string {
+		word, _ := e.(*syntax.Word)
+		return w.single(word, false, expand.Literal)
+	}
+	switch e := e.(type) {
+	case *syntax.Word:
+		return w.decide(operand(e))
+	case *syntax.ParenTest:
+		return w.doubleTest(e.X)
+	case *syntax.UnaryTest:
+		if e.Op == syntax.TsNot {
+			return w.doubleTest(e.X).not()
+		}
+		return w.decide(e.Op.String(), operand(e.X))
+	case *syntax.BinaryTest:
+		right, _ := e.Y.(*syntax.Word)
+		switch e.Op {
+		case syntax.AndTest, syntax.OrTest:
+			if first := w.doubleTest(e.X); first != statusOf(e.Op == syntax.AndTest) {
+				return first
+			}
+			return w.doubleTest(e.Y)
+		case syntax.TsMatch, syntax.TsMatchShort:
+			return w.match(operand(e.X), right)
+		case syntax.TsNoMatch:
+			return w.match(operand(e.X), right).not()
+		}
+		return w.decide(operand(e.X), e.Op.String(), operand(e.Y))
+	}
+	return undecided
+}
+
+func (w *walker) decide(args ...string) status {
+	if !known(strings.Join(args, "")) {
+		return undecided
+	}
+	switch len(args) {
+	case 0:
+		return fails
+	case 1:
+		return statusOf(args[0] != "")
+	case 2:
+		if args[0] == "-z" || args[0] == "-n" {
+			return statusOf((args[1] == "") == (args[0] == "-z"))
+		}
+		// A file that is there now settles the test. One that is not may be
+		// made by an earlier line, or be on the host that runs the script.
+		if info, err := os.Stat(w.resolve(args[1])); err == nil && args[1] != "" && slices.Contains([]string{"-e", "-f", "-d"}, args[0]) {
+			return statusOf(args[0] == "-e" || info.IsDir() == (args[0] == "-d"))
+		}
+	case 3:
+		if args[1] == "=" || args[1] == "==" || args[1] == "!=" {
+			return statusOf((args[0] == args[2]) != (args[1] == "!="))
+		}
+		a, errA := strconv.Atoi(args[0])
+		b, errB := strconv.Atoi(args[2])
+		holds, ok := map[string]bool{"-eq": a == b, "-ne": a != b, "-lt": a < b, "-le": a <= b, "-gt": a > b, "-ge": a >= b}[args[1]]
+		if ok && errA == nil && errB == nil {
+			return statusOf(holds)
+		}
+	}
+	return undecided
+}
+
+func (w *walker) match(subject string, glob *syntax.Word) status {
+	expanded := w.single(glob, false, expand.Pattern)
+	expr, err := pattern.Regexp(expanded, pattern.EntireString)
+	if err != nil || !known(subject+expanded) {
+		return undecided
+	}
+	matched, err := regexp.MatchString(expr, subject)
+	if err != nil {
+		return undecided
+	}
+	return statusOf(matched)
+}

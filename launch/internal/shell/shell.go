@@ -1,0 +1,142 @@
+// Package shell finds out what command line a script would run, without running
+// anything.
+//
+// It follows the script from the top and keeps track of its variables. A value
+// that only running could give, such as a command's output or a variable set
+// under an undecidable condition, is carried along as an [Unknown].
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// MaxSize is the limit on a script, and on each value in it.
+const MaxSize = 1 << 20
+
+// A Script is the text of a script and what it is started with.
+type Script struct {
+	Name, Text, Dir string
+	Args, Env       []string
+}
+
+// A Pos is a line of a script, or of a file that it sources.
+type Pos struct {
+	File string
+	Line int
+}
+
+func (p Pos) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
+
+// A Word is one argument, or the name of a command.
+type Word struct {
+	Text string
+	Pos  Pos
+}
+
+// An Unknown is a value that only running the script could give. Its Text
+// stands in for it wherever it is used.
+type Unknown struct {
+	Text, Reason string
+	Pos          Pos
+}
+
+// A Command is one command as the script would run it.
+type Command struct {
+	Words   []Word
+	Dir     string
+	Env     []string // that the script sets, as KEY=value
+	Unknown []Unknown
+	Others  []Word // the script's other commands
+}
+
+// Find returns the one command of a script whose program is wanted. what names
+// that program in errors.
+func Find(script Script, what string, wanted func(program string) bool) (Command, error) {
+	file, err := parse(script.Name, script.Text)
+	if err != nil {
+		return Command{}, err
+	}
+	w := &walker{script: script, file: script.Name, wanted: wanted, functions: map[string]*syntax.Stmt{}}
+	w.state = state{vars: map[string]variable{}, args: script.Args}
+	for name, v := range expand.ListEnviron(script.Env...).Each {
+		if name != "IFS" { // which a shell does not inherit
+			w.vars[name] = variable{Variable: v}
+		}
+	}
+	w.vars["PWD"] = variable{Variable: text(script.Dir)}
+	w.stmts(file.Stmts)
+
+	switch {
+	case w.err != nil:
+		return Command{}, w.err
+	case len(w.found) > 1:
+		return Command{}, fmt.Errorf("%s and %s both run %s, and a job is one run: give each its own file",
+			w.found[0].Words[0].Pos, w.found[1].Words[0].Pos, what)
+	case len(w.found) == 0 && w.wrapper.Text != "":
+		return Command{}, fmt.Errorf("%s: %s is run through %s, which would be left out: call it directly", w.wrapper.Pos, what, w.wrapper.Text)
+	case len(w.found) == 0 && w.exited:
+		return Command{}, fmt.Errorf("%s: with these arguments and variables, the script exits before it runs %s", w.pos, what)
+	case len(w.found) == 0:
+		return Command{}, fmt.Errorf("%s does not run %s", script.Name, what)
+	}
+	return w.reveal(w.found[0]), nil
+}
+
+func parse(name, source string) (*syntax.File, error) {
+	if len(source) > MaxSize {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", name, MaxSize>>20)
+	}
+	if strings.ContainsFunc(source, isMark) {
+		return nil, errors.New(name + " holds a character from Unicode's private planes")
+	}
+	return syntax.NewParser().Parse(strings.NewReader(source), name)
+}
+
+// reveal replaces each mark in a command with the text of its Unknown.
+func (w *walker) reveal(c Command) Command {
+	plain := func(s string) string {
+		var out strings.Builder
+		for len(s) > 0 {
+			before, mark, after := cutMark(s)
+			out.WriteString(before)
+			if i := int(mark - firstMark); mark != 0 && i < len(w.unknowns) {
+				out.WriteString(w.unknowns[i].Text)
+				if !slices.Contains(c.Unknown, w.unknowns[i]) {
+					c.Unknown = append(c.Unknown, w.unknowns[i])
+				}
+			} else if mark != 0 {
+				out.WriteRune(mark)
+			}
+			s = after
+		}
+		return out.String()
+	}
+	for i, word := range c.Words {
+		c.Words[i].Text = plain(word.Text)
+	}
+	for i, pair := range c.Env {
+		c.Env[i] = plain(pair)
+	}
+	c.Dir = plain(c.Dir)
+	c.Others = w.others
+	return c
+}
+
+// resolve returns a path as the script's current directory sees it.
+func (w *walker) resolve(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	// Cleaning could drop an unknown folder along with a ".." after it.
+	if joined := w.vars["PWD"].Str + "/" + path; !known(joined) {
+		return joined
+	}
+	return filepath.Join(w.vars["PWD"].Str, path)
+}

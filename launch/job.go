@@ -1,0 +1,127 @@
+package launch
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/internal/secret"
+)
+
+// A Job is one spark-submit command. Parse one with [ParseScript] or
+// [ParseArgs], or build it with App and [Job.Set].
+//
+// A Job is a value: its methods never change a copy's slices.
+type Job struct {
+	// Settings are spark-submit's own options, in the order given.
+	Settings []Setting
+
+	// App is the application's jar or Python file, and Args its arguments.
+	App  string
+	Args []string
+
+	// Submit is the path of spark-submit, if the job names one.
+	Submit string
+
+	// Dir is where the job runs, and Env what it adds to the environment, as
+	// KEY=value. By default they are this process's.
+	Dir string
+	Env []string
+
+	// Defaults are the settings from the job's properties file or the
+	// installation's spark-defaults.conf. [Launcher.Resolve] fills them in.
+	Defaults []Setting
+
+	// Pos is where App stands in the job's script.
+	Pos Position
+
+	// Skipped are the script's other commands, such as kinit. They are not run.
+	Skipped []Command
+
+	unknowns []Unknown
+}
+
+// A Setting is one option of spark-submit, or one line of a properties file.
+type Setting struct {
+	// Flag is the option, such as --conf or --executor-memory. It is empty for
+	// a line of a file.
+	Flag string
+
+	// Key is the property that it sets. It is empty for an option that has
+	// none, such as --class.
+	Key   string
+	Value string
+
+	Pos Position
+
+	// Shared says that it comes from spark-defaults.conf, and so from the
+	// installation rather than the job.
+	Shared bool
+}
+
+// String returns the setting as it was written, with secrets masked.
+func (s Setting) String() string {
+	s.Value = secret.Redact(s.Key, s.Value)
+	if s.Flag == "" {
+		return s.Key + "=" + s.Value
+	}
+	return strings.Join(s.args(), " ")
+}
+
+// A Position is a line of a file. The zero value means that there is no file.
+type Position struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+}
+
+// String returns file:line, or nothing for the zero value.
+func (p Position) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return fmt.Sprintf("%s:%d", p.File, p.Line)
+}
+
+// errorf returns an error that begins with the position, if there is one.
+func (p Position) errorf(format string, args ...any) error {
+	if p == (Position{}) {
+		return fmt.Errorf(format, args...)
+	}
+	return fmt.Errorf("%s: %w", p, fmt.Errorf(format, args...))
+}
+
+// A Command is a command in a script.
+type Command struct {
+	Name string
+	Pos  Position
+}
+
+// Flag returns the value of an option that sets no property, such as --class.
+func (j Job) Flag(name string) (value string, ok bool) {
+	for _, s := range j.Settings {
+		if s.Flag == name {
+			value, ok = s.Value, true
+		}
+	}
+	return value, ok
+}
+
+// InCluster reports whether the driver runs on the cluster rather than here.
+func (j Job) InCluster() bool { return j.Get("spark.submit.deployMode") == "cluster" }
+
+// String returns the command line, with secrets masked.
+func (j Job) String() string {
+	return secret.Redactor(j.secrets()).Replace("spark-submit " + strings.Join(j.Arguments(), " "))
+}
+
+func (j Job) secrets() []string {
+	found := secret.InArgs(append([]string{j.App}, j.Args...))
+	for _, s := range slices.Concat(j.Defaults, j.Settings) {
+		found = append(found, secret.In(s.Key, s.Value)...)
+	}
+	for _, pair := range j.Env {
+		name, value, _ := strings.Cut(pair, "=")
+		found = append(found, secret.In(name, value)...)
+	}
+	return found
+}

@@ -1,0 +1,52 @@
+package launch
+
+import (
+	"bytes"
+	"strings"
+)
+
+const (
+	// maxLine bounds the memory for one line. The rest of it is dropped, since
+	// to pass it on in pieces could split a secret.
+	maxLine = 1 << 20
+
+	tailLines = 60
+)
+
+// output cuts what a job prints into lines. os/exec calls Write from one
+// goroutine at a time.
+type output struct {
+	redactor *strings.Replacer
+	onLine   func(string) // gets each line as it is
+	show     func(string) // gets each line with its secrets masked
+
+	partial []byte
+	tail    []string
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	for piece := range bytes.Lines(p) {
+		o.partial = append(o.partial, piece[:min(len(piece), maxLine-len(o.partial))]...)
+		if piece[len(piece)-1] == '\n' {
+			o.flush()
+		}
+	}
+	return len(p), nil
+}
+
+func (o *output) flush() {
+	if len(o.partial) == 0 {
+		return
+	}
+	line := strings.TrimRight(string(o.partial), "\r\n")
+	o.partial = o.partial[:0]
+	o.onLine(line)
+	line = o.redactor.Replace(line)
+	o.show(line)
+
+	// A failure is followed by pages of shutdown messages, and a stack trace's
+	// frames would crowd out its causes.
+	if !strings.Contains(line, " INFO ") && !strings.HasPrefix(line, "\tat ") && strings.TrimSpace(line) != "" {
+		o.tail = append(o.tail[max(0, len(o.tail)-tailLines+1):], line)
+	}
+}

@@ -1,0 +1,67 @@
+package launch_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/slipway/slipway/launch"
+)
+
+func TestChecksShareOneDeadline(t *testing.T) {
+	home := fakeHome(t)
+	synctest.Test(t, func(t *testing.T) {
+		stuck := make(chan struct{})
+		defer close(stuck)
+		slow := func(ctx context.Context) launch.Verdict {
+			<-ctx.Done()
+			return launch.Verdict{Status: launch.Warned}
+		}
+		launcher, err := launch.New(launch.Config{SparkHome: home, Checks: func(launch.Job) []launch.Check {
+			return []launch.Check{
+				{Name: "stuck", Run: func(context.Context) launch.Verdict { <-stuck; return launch.Verdict{} }},
+				{Name: "slow", Run: slow},
+				{Name: "slow too", Run: slow},
+			}
+		}})
+		must(t, err)
+		start := time.Now()
+		verdicts, err := launcher.Preflight(t.Context(), launch.Job{App: "app.py"})
+		must(t, err)
+		if took := time.Since(start); took != 4250*time.Millisecond {
+			t.Errorf("preflight took %s", took)
+		}
+		for i, want := range []launch.Status{launch.Skipped, launch.Warned, launch.Warned} {
+			if verdicts[i].Status != want {
+				t.Errorf("%v, want %s", verdicts[i], want)
+			}
+		}
+	})
+}
+
+func TestRefusedJobNeverReachesSpark(t *testing.T) {
+	home := fakeHome(t)
+	write(t, home+"/bin/spark-submit", "#!/bin/sh\ntouch \"$0.ran\"\n")
+	launcher, err := launch.New(launch.Config{SparkHome: home, Checks: func(job launch.Job) []launch.Check {
+		return []launch.Check{{Name: "vault", Run: func(context.Context) launch.Verdict {
+			return launch.Verdict{Status: launch.Failed, Detail: "it refuses " + job.Get("spark.token"), Remedy: "Renew it"}
+		}}}
+	}})
+	must(t, err)
+	for script, want := range map[string]string{
+		"spark-submit --conf spark.token=hush app.py": "vault failed: it refuses [redacted]. Renew it",
+		"spark-submit app.py $(date)":                 "job.sh:1: $(date) is unknown, since it is the output of a command",
+	} {
+		_, err := launcher.Start(t.Context(), parse(t, script))
+		if _, ok := errors.AsType[*launch.RefusedError](err); !ok || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: error %v, want %q", script, err, want)
+		}
+	}
+	if _, err := os.Stat(home + "/bin/spark-submit.ran"); err == nil {
+		t.Error("spark-submit has run")
+	}
+}
