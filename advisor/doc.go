@@ -1,0 +1,11 @@
+// Package advisor says what is wrong with a Spark job before it runs, and fixes
+// what it can.
+//
+// # Promises
+//
+//   - Every finding carries its evidence, and the upstream source of its rule.
+//   - An [Error] means that the job will fail or give wrong results. A [Warning]
+//     means that a setting does nothing or does harm. [Info] is a suggestion.
+//   - A correct job gets no error and no warning.
+//   - A rule that lacks its input says that it did not run.
+package advisor
