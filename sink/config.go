@@ -76,11 +76,11 @@ func (c *Config) resolve() (cluster.Config, error) {
 	var errs []error
 	dsn, err := cluster.ParseDSN(c.DSN, c.TLS)
 	if err != nil {
-		errs = append(errs, fmt.Errorf("Config.DSN: %w", err))
+		errs = append(errs, fmt.Errorf("invalid Config.DSN: %w", err))
 	}
 	table, err := chsql.ParseName(c.Table)
 	if err != nil {
-		errs = append(errs, fmt.Errorf("Config.Table: %w", err))
+		errs = append(errs, fmt.Errorf("invalid Config.Table: %w", err))
 	}
 	for _, field := range []struct {
 		name     string
@@ -90,7 +90,7 @@ func (c *Config) resolve() (cluster.Config, error) {
 		{"BufferBytes", c.BufferBytes < 0}, {"Concurrency", c.Concurrency < 0}, {"RetryFor", c.RetryFor < 0},
 	} {
 		if field.negative {
-			errs = append(errs, fmt.Errorf("Config.%s is negative", field.name))
+			errs = append(errs, fmt.Errorf("invalid Config.%s: it is negative", field.name))
 		}
 	}
 	c.BatchRows = cmp.Or(c.BatchRows, 100_000)

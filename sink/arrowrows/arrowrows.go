@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/slipway/slipway/sink"
+	"github.com/slipway/slipway/sink/internal/chsql"
 	"github.com/slipway/slipway/sink/internal/native"
 )
 
@@ -22,6 +23,7 @@ import (
 type Sink struct {
 	rows    *sink.Sink[row]
 	schema  *arrow.Schema
+	table   chsql.Name
 	columns *native.Schema
 }
 
@@ -47,6 +49,7 @@ func Open(ctx context.Context, cfg sink.Config, schema *arrow.Schema) (*Sink, er
 	if s.rows, err = sink.OpenFormat(ctx, cfg, s.bind); err != nil {
 		return nil, err
 	}
+	s.table, _ = chsql.ParseName(cfg.Table) // the sink has accepted it
 	return s, nil
 }
 

@@ -40,8 +40,8 @@ func compileValid(values arrow.Array, t *native.Type) (encoder, error) {
 		encode, err := compile(a.Values(), t)
 		return func(b *native.Block, i int) error { return encode(b, a.GetPhysicalIndex(i)) }, err
 	case array.ExtensionArray:
-		ids, ok := a.Storage().(*array.FixedSizeBinary)
-		if ok && a.ExtensionType().ExtensionName() == "arrow.uuid" && t.Kind == native.String {
+		if isUUID(a.ExtensionType()) && t.Kind == native.String {
+			ids := a.Storage().(*array.FixedSizeBinary)
 			return func(b *native.Block, i int) error { return t.PutText(b, uuid.UUID(ids.Value(i)).String()) }, nil
 		}
 		return compileValid(a.Storage(), t)

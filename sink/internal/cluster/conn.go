@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"net"
 	"net/http"
@@ -49,19 +48,7 @@ func (n *node) newConn() (*conn, error) {
 	o := n.cluster.cfg.DSN.options
 	o.Addr = []string{n.host.String()}
 	o.MaxOpenConns, o.MaxIdleConns, o.ConnMaxLifetime = 1, 1, o.ConnMaxLifetime+o.ReadTimeout
-	if o.TLS != nil && o.TLS.ServerName == "" {
-		o.TLS = o.TLS.Clone()
-		o.TLS.ServerName = n.host.name
-	}
-	o.DialContext = func(context.Context, string) (net.Conn, error) {
-		socket, err := c.dial()
-		// Given a dialer, the native driver would ignore o.TLS and send the
-		// password in the clear. Its HTTP side does TLS itself.
-		if err == nil && o.TLS != nil && o.Protocol == clickhouse.Native {
-			socket = tls.Client(socket, o.TLS)
-		}
-		return socket, err
-	}
+	o.DialContext = n.cluster.cfg.DSN.secured(func(context.Context, string) (net.Conn, error) { return c.dial() })
 	o.TransportFunc = func(t *http.Transport) (http.RoundTripper, error) {
 		t.Proxy = nil
 		return t, nil

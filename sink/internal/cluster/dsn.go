@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -11,6 +12,9 @@ import (
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/slipway/slipway/dnsguard"
 )
 
 // A DSN is a parsed connection string.
@@ -106,3 +110,43 @@ func defaultPort(o *clickhouse.Options) uint16 {
 
 // spreads reports whether inserts go to all replicas, not just the first.
 func (d DSN) spreads() bool { return d.options.ConnOpenStrategy != clickhouse.ConnOpenInOrder }
+
+type dialFunc = func(ctx context.Context, addr string) (net.Conn, error)
+
+// secured adds TLS to a dialer for the native protocol. Given a dialer, the
+// driver would ignore its TLS option and send the password in the clear. Its
+// HTTP side does TLS itself.
+func (d DSN) secured(dial dialFunc) dialFunc {
+	if d.options.TLS == nil || d.options.Protocol == clickhouse.HTTP {
+		return dial
+	}
+	return func(ctx context.Context, addr string) (net.Conn, error) {
+		socket, err := dial(ctx, addr)
+		if err != nil {
+			return nil, err
+		}
+		config := d.options.TLS.Clone()
+		if config.ServerName == "" {
+			config.ServerName, _, _ = net.SplitHostPort(addr)
+		}
+		return tls.Client(socket, config), nil
+	}
+}
+
+// Pool returns the driver's own pool, which dials through guard unless that is nil.
+func (d DSN) Pool(guard *dnsguard.Guard) (driver.Conn, error) {
+	o := d.options
+	o.Addr = nil
+	for _, h := range d.hosts {
+		o.Addr = append(o.Addr, h.String())
+	}
+	if guard != nil {
+		o.DialContext = d.secured(func(ctx context.Context, addr string) (net.Conn, error) {
+			// The driver has one deadline for all hosts, which a silent one would use up.
+			ctx, cancel := context.WithTimeout(ctx, o.DialTimeout/time.Duration(len(o.Addr)))
+			defer cancel()
+			return guard.DialContext(ctx, "tcp", addr)
+		})
+	}
+	return clickhouse.Open(&o)
+}

@@ -196,9 +196,9 @@ func enumType(width int, args [][]chsql.Token) *Type {
 		if len(arg) < 3 || arg[0].Kind != chsql.Literal || !arg[1].Is("=") {
 			return nil
 		}
-		digits := ""
-		for _, token := range arg[2:] {
-			digits += token.Text
+		digits := arg[len(arg)-1].Text
+		if arg[2].Is("-") {
+			digits = "-" + digits
 		}
 		n, err := strconv.ParseInt(digits, 10, 8*width)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -73,11 +74,4 @@ func (t *Table) HasQuorum() bool {
 	return t.anyStore((*object).replicated) && (quorum == "auto" || atoi(quorum) > 1)
 }
 
-func (t *Table) anyStore(is func(*object) bool) bool {
-	for _, o := range t.objects {
-		if is(o) {
-			return true
-		}
-	}
-	return false
-}
+func (t *Table) anyStore(is func(*object) bool) bool { return slices.ContainsFunc(t.objects, is) }

@@ -1,0 +1,186 @@
+package arrowrows_test
+
+import (
+	"errors"
+	"fmt"
+	"log"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/extensions"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/slipway/slipway/internal/rig/chtest"
+	"github.com/slipway/slipway/sink"
+	"github.com/slipway/slipway/sink/arrowrows"
+)
+
+func ExampleCreateTable() {
+	statement, err := arrowrows.CreateTable("app.events", arrow.NewSchema([]arrow.Field{
+		{Name: "id", Type: arrow.PrimitiveTypes.Int64},
+		{Name: "tags", Type: arrow.ListOf(arrow.BinaryTypes.String)},
+	}, nil))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(statement)
+	// Output:
+	// CREATE TABLE IF NOT EXISTS app.events (`id` Int64, `tags` Array(Nullable(String))) ENGINE = MergeTree ORDER BY () SETTINGS non_replicated_deduplication_window = 10000
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// allocator fails the test if a record batch is released too often or never.
+func allocator(t *testing.T) memory.Allocator {
+	t.Helper()
+	mem := memory.NewCheckedAllocator(memory.NewGoAllocator())
+	t.Cleanup(func() { mem.AssertSize(t, 0) })
+	return mem
+}
+
+func record(t *testing.T, mem memory.Allocator, dt arrow.DataType, values string) arrow.RecordBatch {
+	t.Helper()
+	column, _, err := array.FromJSON(mem, dt, strings.NewReader(values))
+	must(t, err)
+	defer column.Release()
+	schema := arrow.NewSchema([]arrow.Field{{Name: "v", Type: dt, Nullable: true}}, nil)
+	return array.NewRecordBatch(schema, []arrow.Array{column}, int64(column.Len()))
+}
+
+func TestEveryTypeArrivesAndSumsAlike(t *testing.T) {
+	engine, mem := chtest.New(t), allocator(t)
+	site, _ := chtest.Front(t, chtest.Native, engine)
+	var (
+		p     = arrow.PrimitiveTypes
+		text  = arrow.BinaryTypes.String
+		fixed = arrow.FixedWidthTypes
+	)
+	// The first value is sliced off, so that every array has an offset.
+	for i, c := range []struct {
+		dt           arrow.DataType
+		values, want string
+	}{
+		{p.Int8, `[0, -128, null]`, "-128 NULL"},
+		{p.Int16, `[0, -3]`, "-3"},
+		{p.Int32, `[0, -4]`, "-4"},
+		{p.Int64, `[0, 9223372036854775807]`, "9223372036854775807"},
+		{p.Uint8, `[0, 255]`, "255"},
+		{p.Uint16, `[0, 65535]`, "65535"},
+		{p.Uint32, `[0, 7]`, "7"},
+		{p.Uint64, `[0, 18446744073709551615]`, "18446744073709551615"},
+		{fixed.Float16, `[0, 1.5]`, "1.5"},
+		{p.Float32, `[0, 0.1, null]`, "0.1 NULL"},
+		{p.Float64, `[0, "NaN", "-Inf"]`, "nan -inf"},
+		{fixed.Boolean, `[false, true, false, null]`, "true false NULL"},
+		{&arrow.Decimal32Type{Precision: 5, Scale: 2}, `["0", "-1.50"]`, "-1.5"},
+		{&arrow.Decimal64Type{Precision: 12, Scale: 0}, `["0", "100"]`, "100"},
+		{&arrow.Decimal128Type{Precision: 38, Scale: 2}, `["0", "-0.01", "123456789012345678901234.56", null]`, "-0.01 123456789012345678901234.56 NULL"},
+		{&arrow.Decimal256Type{Precision: 50, Scale: 1}, `["0", "-2.5"]`, "-2.5"},
+		{text, `["x", "é", "null", null]`, "é null NULL"},
+		{arrow.BinaryTypes.LargeString, `["x", "y"]`, "y"},
+		{arrow.BinaryTypes.StringView, `["x", "y"]`, "y"},
+		{arrow.BinaryTypes.Binary, `["", "YWI="]`, "ab"},
+		{&arrow.FixedSizeBinaryType{ByteWidth: 2}, `["YWI=", "YQA=", null]`, "a NULL"},
+		{extensions.NewUUIDType(), `[null, "00112233-4455-6677-8899-aabbccddeeff", null]`, "00112233-4455-6677-8899-aabbccddeeff NULL"},
+		{fixed.Date32, `["2000-01-01", "1960-02-29"]`, "1960-02-29"},
+		{fixed.Date64, `["2000-01-01", "2026-01-02"]`, "2026-01-02"},
+		{fixed.Timestamp_s, `[0, 60]`, "1970-01-01 00:01:00"},
+		{&arrow.TimestampType{Unit: arrow.Microsecond}, `[0, -1, null]`, "1969-12-31 23:59:59.999999 NULL"},
+		{fixed.Time32ms, `[0, 1500]`, "00:00:01.500"},
+		{fixed.Time64us, `[0, 1, null]`, "00:00:00.000001 NULL"},
+		{fixed.Duration_s, `["0s", "90s"]`, "00:01:30"},
+		{&arrow.DictionaryType{IndexType: p.Int8, ValueType: text}, `["a", "b", null, "a"]`, "b NULL a"},
+		{arrow.ListOf(arrow.ListOf(p.Int8)), `[[[9]], [[1, null], []], []]`, "[[1,NULL],[]] []"},
+		{arrow.LargeListOf(text), `[["x"], ["y"]]`, "['y']"},
+		{arrow.FixedSizeListOf(2, p.Int8), `[[1, 2], [3, 4]]`, "[3,4]"},
+		{arrow.MapOf(text, p.Int8), `[[{"key": "x", "value": 0}], [{"key": "b", "value": 1}, {"key": "a", "value": null}]]`, "{'b':1,'a':NULL}"},
+		{arrow.StructOf(arrow.Field{Name: "a b", Type: p.Int8}, arrow.Field{Name: "c", Type: text, Nullable: true}), `[{"a b": 0}, {"a b": 1, "c": "x"}]`, "(1,'x')"},
+	} {
+		t.Run(c.dt.String(), func(t *testing.T) {
+			whole := record(t, mem, c.dt, c.values)
+			rows := whole.NewSlice(1, whole.NumRows())
+			whole.Release()
+			table := fmt.Sprint("t", i)
+			create, err := arrowrows.CreateTable(table, rows.Schema())
+			must(t, err)
+			engine.Must(t, create)
+
+			s, err := arrowrows.Open(t.Context(), sink.Config{DSN: site.DSN("127.0.0.2"), Table: table}, rows.Schema())
+			must(t, err)
+			var sum arrowrows.Checksum
+			sum.Add(rows)
+			must(t, s.Write(t.Context(), rows))
+			rows.Release()
+			must(t, s.Close(t.Context()))
+
+			if got := strings.ReplaceAll(engine.Must(t, "SELECT ifNull(toString(v), 'NULL') FROM "+table), "\n", " "); got != c.want {
+				t.Errorf("stored %q, want %q", got, c.want)
+			}
+			if got, want := engine.Must(t, s.ChecksumQuery()), fmt.Sprintf("%d\t%d", sum.Rows, sum.Sum); got != want {
+				t.Errorf("ClickHouse sums to %q, and Arrow to %q", got, want)
+			}
+		})
+	}
+}
+
+func TestChecksumSeesEveryChange(t *testing.T) {
+	mem, seen := allocator(t), map[uint64]string{}
+	for _, values := range []string{
+		`[["a"], ["b"]]`, `[["a"], ["a"]]`, `[["a", "b"], []]`, `[["b", "a"], []]`, `[["ab"], []]`, `[["a"], [null]]`, `[["a"], ["null"]]`, `[["a"], [""]]`,
+	} {
+		rows := record(t, mem, arrow.ListOf(arrow.BinaryTypes.String), values)
+		var sum arrowrows.Checksum
+		sum.Add(rows)
+		rows.Release()
+		if other, ok := seen[sum.Sum]; ok {
+			t.Errorf("%s and %s have one checksum", values, other)
+		}
+		seen[sum.Sum] = values
+	}
+}
+
+func TestRowsComeBackAsSlices(t *testing.T) {
+	engine, mem := chtest.New(t), allocator(t)
+	engine.Must(t, "CREATE TABLE t (v UInt8) ENGINE = MergeTree ORDER BY v SETTINGS non_replicated_deduplication_window = 100")
+	site, relays := chtest.Front(t, chtest.Native, engine)
+	cfg := sink.Config{DSN: site.DSN("127.0.0.2"), Table: "t", RetryFor: 10 * time.Millisecond}
+	rows, words := record(t, mem, arrow.PrimitiveTypes.Int32, `[1, 2, 300, 4, null]`), record(t, mem, arrow.BinaryTypes.String, `["a"]`)
+	if _, err := arrowrows.Open(t.Context(), cfg, words.Schema()); err == nil || !strings.Contains(err.Error(), `column "v": utf8 does not fit UInt8`) {
+		t.Errorf("Open with the wrong schema: %v", err)
+	}
+	s, err := arrowrows.Open(t.Context(), cfg, rows.Schema())
+	must(t, err)
+	relays[0].DropAck(relays[0].Refuse)
+
+	var failures []sink.Failure[arrow.RecordBatch]
+	for _, batch := range []arrow.RecordBatch{rows, words} {
+		refused, ok := errors.AsType[*sink.WriteError[arrow.RecordBatch]](s.Write(t.Context(), batch))
+		if !ok {
+			t.Fatal("Write refused nothing")
+		}
+		failures = append(failures, refused.Failures...)
+		batch.Release()
+	}
+	if err := s.Close(t.Context()); !errors.Is(err, sink.ErrUndelivered) {
+		t.Errorf("Close: %v", err)
+	}
+	var got []string
+	for _, f := range append(failures, s.Undelivered()...) {
+		for _, slice := range f.Rows {
+			got = append(got, fmt.Sprint(f.Outcome, " ", slice.Column(0)))
+			slice.Release()
+		}
+	}
+	want := `not written [300], not written [(null)], not written ["a"], outcome unknown [1 2], outcome unknown [4]`
+	if strings.Join(got, ", ") != want {
+		t.Errorf("got back %q, want %s", got, want)
+	}
+}
