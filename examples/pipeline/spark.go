@@ -1,0 +1,106 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/slipway/slipway/advisor"
+	"github.com/slipway/slipway/launch"
+	"github.com/slipway/slipway/launch/checks"
+)
+
+// A sparkJob is a job on its way from a script to Spark.
+type sparkJob struct {
+	launch.Job
+	spark    launch.Installation
+	launcher *launch.Launcher
+	checks   []launch.Check // beside the standard ones
+}
+
+func parse(o options, args []string) (*sparkJob, error) {
+	script, err := launch.ReadScript(o.job, args...)
+	if err != nil {
+		return nil, err
+	}
+	j := &sparkJob{}
+	if j.Job, err = launch.ParseScript(script); err != nil {
+		return nil, err
+	}
+	say("%s", launch.Job{App: j.App, Args: j.Args})
+	for _, setting := range j.Settings {
+		say("  %s", setting)
+	}
+
+	cfg := launch.Config{Checks: func(job launch.Job) []launch.Check { return append(checks.Standard(job), j.checks...) }}
+	if o.verbose {
+		cfg.Output = indented{}
+	}
+	if j.launcher, err = launch.New(cfg); err != nil {
+		return nil, err
+	}
+	if j.Job, j.spark, err = j.launcher.Resolve(j.Job); err != nil {
+		return nil, err
+	}
+	say("on Spark %s, Scala %s", j.spark.Version, j.spark.Scala)
+	return j, nil
+}
+
+func (j *sparkJob) advise(fix bool) error {
+	report := advisor.Advise(advisor.Input{Job: j.Job, Spark: j.spark})
+	for _, f := range report.Findings {
+		say("%s", f)
+	}
+	if len(report.Findings) == 0 {
+		say("no findings")
+	} else if fix {
+		found := len(report.Findings)
+		j.Job = report.Apply(j.Job)
+		report = advisor.Advise(advisor.Input{Job: j.Job, Spark: j.spark})
+		say("fixed %d of %d findings", found-len(report.Findings), found)
+	}
+	if report.Has(advisor.Error) {
+		return errors.New("the job would fail; --fix applies the fixes that are shown")
+	}
+	return nil
+}
+
+func (j *sparkJob) start(ctx context.Context, more ...launch.Check) (*launch.Run, error) {
+	j.checks = more
+	run, err := j.launcher.Start(ctx, j.Job)
+	var verdicts []launch.Verdict
+	if refused, ok := errors.AsType[*launch.RefusedError](err); ok {
+		verdicts = refused.Verdicts
+	} else if err == nil {
+		verdicts = run.Verdicts()
+	}
+	for _, v := range verdicts {
+		say("%-8s %s: %s", v.Status, v.Check, v.Detail)
+	}
+	return run, err
+}
+
+func watch(ctx context.Context, run *launch.Run) error {
+	stop := progress(10*time.Second, func(elapsed time.Duration) { say("%6.1fs  ...", elapsed.Seconds()) })
+	for event := range run.Events(ctx) {
+		say("%6.1fs  %s", event.Elapsed.Seconds(), event.Phase)
+	}
+	stop()
+	if ctx.Err() != nil {
+		say("stopping Spark")
+		return errors.Join(context.Cause(ctx), run.Kill(context.Background()))
+	}
+
+	result, err := run.Wait(ctx)
+	switch {
+	case err != nil:
+		return fmt.Errorf("%w\n%s", err, strings.Join(result.Tail, "\n"))
+	case result.TimeToFirstTask == 0:
+		say("no task was seen; phases need Spark's log level INFO")
+	default:
+		say("time to first task: %.1fs", result.TimeToFirstTask.Seconds())
+	}
+	return nil
+}

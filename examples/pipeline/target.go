@@ -1,0 +1,133 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/slipway/slipway/catalog/iceberg"
+	"github.com/slipway/slipway/dnsguard"
+	"github.com/slipway/slipway/launch"
+	"github.com/slipway/slipway/sink"
+	"github.com/slipway/slipway/sink/arrowrows"
+)
+
+// A target is the ClickHouse table.
+type target struct{ cfg sink.Config }
+
+func newTarget(o options, sourceName string) (*target, error) {
+	logger := slog.New(slog.NewTextHandler(indented{}, &slog.HandlerOptions{
+		ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
+			if a.Key == slog.TimeKey {
+				return slog.Attr{}
+			}
+			return a
+		},
+	}))
+	dns := dnsguard.Config{Logger: logger}
+	if o.dns != "" {
+		var err error
+		if dns.Resolver, err = dnsguard.NewStub(dnsguard.StubConfig{Servers: []string{o.dns}}); err != nil {
+			return nil, err
+		}
+	}
+	guard, err := dnsguard.New(dns)
+	if err != nil {
+		return nil, err
+	}
+	t := &target{sink.Config{DSN: o.dsn, Table: o.into, Guard: guard, Logger: logger}}
+	if o.into == "" {
+		t.cfg.Table = strings.ReplaceAll(sourceName, ".", "_")
+	}
+	return t, t.with(func(driver.Conn) error { return nil }) // a bad DSN shows now
+}
+
+func (t *target) close() { t.cfg.Guard.Close() }
+
+// with connects anew each time, since the name may have moved.
+func (t *target) with(use func(driver.Conn) error) error {
+	conn, err := sink.Connect(t.cfg)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return use(conn)
+}
+
+// check keeps Spark from running for an export that would fail, or that would
+// double an earlier one.
+func (t *target) check() launch.Check {
+	return launch.Check{Name: "ClickHouse table " + t.cfg.Table, Run: func(ctx context.Context) launch.Verdict {
+		var rows uint64
+		err := t.with(func(conn driver.Conn) error {
+			var exists uint8
+			name := clickhouse.Named("name", t.cfg.Table)
+			if err := conn.QueryRow(ctx, "EXISTS TABLE {name:Identifier}", name).Scan(&exists); err != nil || exists == 0 {
+				return err
+			}
+			return conn.QueryRow(ctx, "SELECT count() FROM {name:Identifier}", name).Scan(&rows)
+		})
+		switch {
+		case err != nil:
+			return launch.Verdict{Status: launch.Failed, Detail: err.Error(), Remedy: "Check --dsn and --dns"}
+		case rows > 0:
+			return launch.Verdict{Status: launch.Failed, Detail: fmt.Sprintf("it already has %d rows", rows), Remedy: "Empty it, or name another with --into"}
+		}
+		return launch.Verdict{Status: launch.Passed, Detail: "the server answers, and it has no rows"}
+	}}
+}
+
+// export returns the checksum of what it read, and the query for ClickHouse's.
+func (t *target) export(ctx context.Context, table *iceberg.Table, records int64) (sum arrowrows.Checksum, query string, err error) {
+	schema, err := table.Schema()
+	if err != nil {
+		return sum, "", err
+	}
+	create, err := arrowrows.CreateTable(t.cfg.Table, schema)
+	if err != nil {
+		return sum, "", err
+	}
+	if err := t.with(func(conn driver.Conn) error { return conn.Exec(ctx, create) }); err != nil {
+		return sum, "", fmt.Errorf("%s: %w", create, err)
+	}
+	out, err := arrowrows.Open(ctx, t.cfg, schema)
+	if err != nil {
+		return sum, "", err
+	}
+
+	stop := progress(time.Second, func(time.Duration) { say("%d of %d rows committed", out.Status().Committed, records) })
+	for record, scanErr := range table.Scan(ctx) {
+		if err = scanErr; err == nil {
+			sum.Add(record)
+			err = out.Write(ctx, record)
+		}
+		if err != nil {
+			break
+		}
+	}
+	err = errors.Join(err, out.Close(ctx))
+	stop()
+	status := out.Status()
+	say("%d rows committed, %s; %d attempts failed on the way", status.Committed, status.Guarantee, status.FailedAttempts)
+	return sum, out.ChecksumQuery(), err
+}
+
+func (t *target) compare(ctx context.Context, want arrowrows.Checksum, query string) error {
+	var got arrowrows.Checksum
+	if err := t.with(func(conn driver.Conn) error { return conn.QueryRow(ctx, query).Scan(&got.Rows, &got.Sum) }); err != nil {
+		return fmt.Errorf("compute the checksum in ClickHouse: %w", err)
+	}
+	say("Iceberg:     %d rows, checksum %016x", want.Rows, want.Sum)
+	say("ClickHouse:  %d rows, checksum %016x", got.Rows, got.Sum)
+	if got != want {
+		return errors.New("ClickHouse differs from the Iceberg table")
+	}
+	say("equal")
+	return nil
+}

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"testing"
+	"time"
+
+	"github.com/rs/dnscache"
+
+	"github.com/slipway/slipway/dnsguard"
+	"github.com/slipway/slipway/internal/rig/dnstest"
+)
+
+func benchDNSGuard(ctx context.Context) error {
+	server, err := dnstest.Start()
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	return benchHits(ctx, server)
+}
+
+func benchHits(ctx context.Context, server *dnstest.Server) error {
+	note("cached lookups of 16 names on all cores, beside rs/dnscache")
+	var names []string
+	for i := range 16 {
+		names = append(names, fmt.Sprintf("service-%d.slipway.test.", i))
+		server.Set(names[i], time.Minute, netip.MustParseAddr("127.0.0.2"), netip.MustParseAddr("127.0.0.3"))
+	}
+	guard, err := server.NewGuard(dnsguard.Config{})
+	if err != nil {
+		return err
+	}
+	defer guard.Close()
+	peer := &dnscache.Resolver{Resolver: dnstest.GoResolver(server.Addr())}
+
+	measure := func(lookup func(name string) error) func() (testing.BenchmarkResult, error) {
+		return func() (testing.BenchmarkResult, error) {
+			var errs []error
+			for _, name := range names {
+				errs = append(errs, lookup(name))
+			}
+			return testing.Benchmark(func(b *testing.B) {
+				b.RunParallel(func(pb *testing.PB) {
+					for i := 0; pb.Next(); i++ {
+						_ = lookup(names[i%len(names)])
+					}
+				})
+			}), errors.Join(errs...)
+		}
+	}
+	results, err := inTurns(ctx, 5,
+		measure(func(name string) error { _, err := guard.Lookup(ctx, name); return err }),
+		measure(func(name string) error { _, err := peer.LookupHost(ctx, name); return err }))
+	if err != nil {
+		return err
+	}
+	nanos := func(r testing.BenchmarkResult) float64 { return float64(r.T) / float64(r.N) }
+	ours, theirs := median(results[0], nanos), median(results[1], nanos)
+	figure("dns_hit_ns", ours)
+	figure("dns_hit_ns_dnscache", theirs)
+	figure("dns_hit_speedup", theirs/ours)
+	figure("dns_hit_allocs", median(results[0], func(r testing.BenchmarkResult) float64 { return float64(r.AllocsPerOp()) }))
+	return nil
+}

@@ -1,0 +1,82 @@
+// Command bench runs each benchmark beside its peer, in turns, and prints every
+// figure as a line "name<TAB>value". Its arguments choose groups.
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"os/signal"
+	"slices"
+	"strconv"
+	"syscall"
+)
+
+var groups = map[string]func(context.Context) error{
+	"dnsguard": benchDNSGuard,
+}
+
+func main() {
+	all, names := slices.Sorted(maps.Keys(groups)), os.Args[1:]
+	if len(names) == 0 {
+		names = all
+	}
+	for _, name := range names {
+		if groups[name] == nil {
+			fmt.Fprintf(os.Stderr, "bench: there is no group %q, only %q\n", name, all)
+			os.Exit(2)
+		}
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	var err error
+	for _, name := range names {
+		if err = groups[name](ctx); err != nil {
+			fmt.Fprintf(os.Stderr, "bench: %s: %v\n", name, err)
+			break
+		}
+	}
+	stop()
+	if err != nil {
+		os.Exit(1)
+	}
+}
+
+func figure(name string, value float64) {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 3, 64), 64)
+	if value == float64(int64(value)) { // a count is exact
+		rounded = value
+	}
+	fmt.Printf("%s\t%s\n", name, strconv.FormatFloat(rounded, 'f', -1, 64))
+}
+
+// note tells what is being measured, apart from the figures.
+func note(format string, args ...any) { fmt.Fprintf(os.Stderr, "# "+format+"\n", args...) }
+
+// inTurns runs the contenders one after another, round after round, so that a
+// noisy moment does not favour one. It returns the results of each.
+func inTurns[T any](ctx context.Context, rounds int, contenders ...func() (T, error)) ([][]T, error) {
+	results := make([][]T, len(contenders))
+	for range rounds {
+		for i, run := range contenders {
+			if ctx.Err() != nil {
+				return nil, context.Cause(ctx)
+			}
+			result, err := run()
+			if err != nil {
+				return nil, err
+			}
+			results[i] = append(results[i], result)
+		}
+	}
+	return results, nil
+}
+
+func median[T any](results []T, value func(T) float64) float64 {
+	values := make([]float64, len(results))
+	for i, r := range results {
+		values[i] = value(r)
+	}
+	slices.Sort(values)
+	return values[len(values)/2]
+}

@@ -1,0 +1,95 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	"crypto/rand"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/slipway/slipway/internal/rig/chtest"
+	"github.com/slipway/slipway/internal/rig/proc"
+	"github.com/slipway/slipway/internal/rig/sparktest"
+	"github.com/slipway/slipway/internal/rig/wait"
+)
+
+// The test binary doubles as the demo, so that a test can signal it.
+func TestMain(m *testing.M) {
+	if os.Getenv("SLIPWAY_BE_THE_DEMO") != "" {
+		main()
+		return
+	}
+	os.Exit(m.Run())
+}
+
+// demo runs the demo from the repository's root, and presses Ctrl-C at the first
+// line that holds interruptAt, unless that is empty.
+func demo(t *testing.T, interruptAt string, args ...string) (output string, err error) {
+	t.Helper()
+	sparktest.Need(t)
+	chtest.Need(t)
+	mark, scratch := "SLIPWAY_BE_THE_DEMO="+rand.Text(), t.TempDir()
+	cmd := exec.Command(os.Args[0], args...)
+	cmd.Dir, cmd.Env = "../../..", append(os.Environ(), mark, "TMPDIR="+scratch)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // a terminal's foreground group
+	out, err := cmd.StdoutPipe()
+	if cmd.Stderr = cmd.Stdout; err != nil || cmd.Start() != nil {
+		t.Fatal("cannot start the demo: ", err)
+	}
+	for lines := bufio.NewScanner(out); lines.Scan(); {
+		output += lines.Text() + "\n"
+		if interruptAt != "" && strings.Contains(lines.Text(), interruptAt) {
+			interruptAt = ""
+			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGINT)
+		}
+	}
+	err = cmd.Wait()
+	wait.For(t, "no process is left", func() bool { return len(proc.WithEnv(mark)) == 0 })
+	if left, _ := os.ReadDir(scratch); len(left) > 0 {
+		t.Errorf("left behind: %v", left)
+	}
+	return output, err
+}
+
+func wantInOrder(t *testing.T, output string, patterns ...string) {
+	t.Helper()
+	if !regexp.MustCompile("(?s)" + strings.Join(patterns, ".*")).MatchString(output) {
+		t.Errorf("want %q in this order in:\n%s", patterns, output)
+	}
+}
+
+func TestDemo(t *testing.T) {
+	output, err := demo(t, "")
+	if err != nil {
+		t.Error(err)
+	}
+	wantInOrder(t, output,
+		`job refused: catalog lake failed: thrift://127\.0\.0\.1:\d+`, "refused, as it should be",
+		"submitted", "driver up", "first task", "finished", `time to first task: \d`,
+		`14 files, \d+ bytes, 14 small files`, "gone silent",
+		`Iceberg: +1200000 rows`, `ClickHouse: +1200000 rows`, "equal", "passed in")
+	if refusal, _, _ := strings.Cut(output, "as it should be"); strings.Contains(refusal, "submitted") {
+		t.Error("Spark started on a dead catalog")
+	}
+}
+
+func TestOwnJobWithEveryType(t *testing.T) {
+	output, err := demo(t, "", "--job", "internal/cmd/demo/testdata/types.sh", "--table", "db.`all types`")
+	if err != nil {
+		t.Error(err)
+	}
+	wantInOrder(t, output, "gone silent", `ClickHouse: +3 rows`, "equal")
+}
+
+func TestCtrlCLeavesNothingBehind(t *testing.T) {
+	output, err := demo(t, "first task")
+	if err == nil {
+		t.Error("an interrupted demo has passed")
+	}
+	wantInOrder(t, output, "first task", "stopping Spark", "interrupt")
+}

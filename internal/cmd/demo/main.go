@@ -1,0 +1,110 @@
+// Command demo runs examples/pipeline against local servers, and kills a
+// ClickHouse replica under it at the worst moment.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/slipway/slipway/internal/rig/proc"
+	"github.com/slipway/slipway/internal/rig/sparktest"
+)
+
+func main() {
+	job := flag.String("job", "", "a spark-submit script of your own")
+	table := flag.String("table", "", "the Iceberg table that it writes")
+	flag.Parse()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	start := time.Now()
+	err := run(ctx, *job, *table)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "demo:", err)
+		os.Exit(1)
+	}
+	narrate("passed in %s", time.Since(start).Round(time.Second))
+}
+
+func narrate(format string, args ...any) { fmt.Printf("\n## demo: "+format+"\n", args...) }
+
+func run(ctx context.Context, job, table string) error {
+	spark, err := sparktest.Find()
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "slipway-demo-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+
+	narrate("building examples/pipeline; the first build takes a few minutes")
+	binary := filepath.Join(dir, "pipeline")
+	if err := build(ctx, binary); err != nil {
+		return err
+	}
+	s, err := startServers(ctx, filepath.Join(dir, "clickhouse"))
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	narrate("%s is at %s, and has a replica at %s", hostName, s.first.Addr(), s.second.Addr())
+
+	env := slices.Concat(os.Environ(), spark.Env(), []string{"ICEBERG_JAR=" + spark.IcebergJar, "DATA_DIR=" + dir, "METASTORE="})
+	pipeline := func(moreEnv ...string) error {
+		cmd := exec.CommandContext(ctx, binary, "--dsn", s.site.DSN(hostName), "--dns", s.dns.Addr(), "--table", table)
+		if job != "" {
+			cmd.Args = append(cmd.Args, "--job", job)
+		}
+		cmd.Env, cmd.Stdout, cmd.Stderr = slices.Concat(env, moreEnv), os.Stdout, os.Stderr
+		cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) } // it has Spark to stop
+		if err := cmd.Run(); ctx.Err() == nil {
+			return err
+		}
+		return context.Cause(ctx)
+	}
+
+	healthyInserts := 0 // a table of unknown size may need only one
+	if job == "" {
+		healthyInserts = 5
+		port, err := proc.FreePort()
+		if err != nil {
+			return err
+		}
+		narrate("first, the job with a metastore that is dead")
+		err = pipeline(fmt.Sprintf("METASTORE=thrift://127.0.0.1:%d", port))
+		if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 1 {
+			return errors.Join(errors.New("the job was not refused"), err)
+		}
+		narrate("refused, as it should be; now with a catalog that works")
+	}
+	s.failAfter(healthyInserts)
+	if err := pipeline(); err != nil {
+		return fmt.Errorf("pipeline: %w", err)
+	}
+	return s.checkFailover()
+}
+
+func build(ctx context.Context, binary string) error {
+	cmd := exec.Command("go", "build", "-o", binary, "github.com/slipway/slipway/examples/pipeline")
+	cmd.Env = append(os.Environ(), "GOTMPDIR="+filepath.Dir(binary)) // so that an interrupted build leaves nothing
+	cmd.Stderr = os.Stderr
+	p, err := proc.Start(cmd)
+	if err != nil {
+		return err
+	}
+	defer p.Kill()
+	defer proc.Dots(os.Stdout)()
+	return p.Wait(ctx)
+}
