@@ -133,9 +133,10 @@ func TestSetKeepsPlaceAndCopies(t *testing.T) {
 func TestPrintingMasksSecrets(t *testing.T) {
 	job := parse(t, `spark-submit --conf spark.hadoop.fs.s3a.secret.key=hush1 --conf spark.sql.catalog.c.credential=id:hush2 \
 	  --conf spark.url='jdbc:x://u:hush3@h/db?password=hush4&a=b' --driver-java-options '-Dapi.token=hush5 -Da=b' \
-	  --conf spark.security.credentials.hive.enabled=false app.py --password hush6 --token=hush7`)
+	  --conf spark.security.credentials.hive.enabled=false --conf spark.db.pwd=hush8 --conf spark.db.pass=hush9 \
+	  --conf spark.ora=jdbc:oracle:thin:scott/hush10@db:1521 --conf spark.shuffle.sort.bypassMergeThreshold=200 app.py --password hush6 --token=hush7`)
 	printed := fmt.Sprint(job, job.Settings)
-	if strings.Contains(printed, "hush") || !strings.Contains(printed, "hive.enabled=false") || !strings.Contains(printed, "&a=b") {
+	if strings.Contains(printed, "hush") || !strings.Contains(printed, "hive.enabled=false") || !strings.Contains(printed, "&a=b") || !strings.Contains(printed, "=200") {
 		t.Errorf("printed %s", printed)
 	}
 }

@@ -41,11 +41,12 @@ func inspectHome(home string) (Installation, error) {
 
 // findSpark returns the Spark that the job's script would run.
 func findSpark(job Job) (Installation, error) {
-	// Whichever spark-submit is called, it hands over to $SPARK_HOME.
-	if home := job.getenv("SPARK_HOME"); home != "" {
+	// Any spark-submit hands over to $SPARK_HOME, whatever its own path. A
+	// vendor's spark3-submit exists to do otherwise.
+	submit := cmp.Or(job.Submit, "spark-submit")
+	if home := job.getenv("SPARK_HOME"); home != "" && filepath.Base(submit) == "spark-submit" {
 		return inspectHome(job.Path(home))
 	}
-	submit := cmp.Or(job.Submit, "spark-submit")
 	if filepath.Base(submit) != submit {
 		submit = job.Path(submit)
 	}
@@ -63,7 +64,7 @@ func findSpark(job Job) (Installation, error) {
 	}
 	install, err := inspectHome(root)
 	if err != nil {
-		return Installation{}, fmt.Errorf("cannot find the home of %s; set SPARK_HOME: %w", path, err)
+		return Installation{}, fmt.Errorf("cannot find the home of %s; set SPARK_HOME and call plain spark-submit: %w", path, err)
 	}
 	return install, nil
 }

@@ -38,6 +38,11 @@ type Job struct {
 	// Skipped are the script's other commands, such as kinit. They are not run.
 	Skipped []Command
 
+	// Conditions are the lines of the script that decide whether it submits, or
+	// how often, in a way that only running it could tell. A job that has any is
+	// refused: clear them to run it once regardless.
+	Conditions []Position
+
 	unknowns []Unknown
 }
 

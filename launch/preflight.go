@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/internal/secret"
+	"github.com/slipway/slipway/launch/internal/shell"
 )
 
 // A Check finds out, without Spark, whether one thing that a job needs is there.
@@ -40,7 +41,7 @@ type Verdict struct {
 }
 
 func (v Verdict) String() string {
-	text := fmt.Sprintf("%s %s: %s", v.Check, v.Status, v.Detail)
+	text := fmt.Sprintf("check %q %s: %s", v.Check, v.Status, v.Detail)
 	if v.Remedy != "" {
 		text += ". " + v.Remedy
 	}
@@ -80,9 +81,16 @@ func (l *Launcher) preflight(ctx context.Context, job Job) (Job, Installation, [
 		err      error
 	)
 	for _, u := range job.Unknowns() {
+		remedy := "Let the script take it from outside, as in DAY=${DAY:-$(date +%F)}, and set that variable"
+		if u.Reason == shell.NotSet {
+			remedy = "Set that variable, even to nothing, or pass that argument"
+		}
+		verdicts = append(verdicts, Verdict{"script", Failed, fmt.Sprintf("%s: %s is unknown, since %s", u.Pos, u.Text, u.Reason), remedy})
+	}
+	for _, pos := range job.Conditions {
 		verdicts = append(verdicts, Verdict{
-			Check: "script", Status: Failed, Detail: fmt.Sprintf("%s: %s is unknown, since %s", u.Pos, u.Text, u.Reason),
-			Remedy: "Pass the value in an environment variable or an argument",
+			"script", Failed, fmt.Sprintf("%s: this line may keep the script from submitting, or make it submit again", pos),
+			"Give it what it asks for, or move it out of the script",
 		})
 	}
 	if verdicts == nil {

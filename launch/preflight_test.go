@@ -53,7 +53,8 @@ func TestRefusedJobNeverReachesSpark(t *testing.T) {
 	}})
 	must(t, err)
 	for script, want := range map[string]string{
-		"spark-submit --conf spark.token=hush app.py": "vault failed: it refuses [redacted]. Renew it",
+		"spark-submit --conf spark.token=hush app.py": `check "vault" failed: it refuses [redacted]. Renew it`,
+		"[ -f /no/such/flag ] && spark-submit app.py": "job.sh:1: this line may keep the script from submitting",
 		"spark-submit app.py $(date)":                 "job.sh:1: $(date) is unknown, since it is the output of a command",
 	} {
 		_, err := launcher.Start(t.Context(), parse(t, script))

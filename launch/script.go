@@ -43,7 +43,8 @@ func ReadScript(path string, args ...string) (Script, error) {
 // It follows quotes, continuations, variables, arrays, functions, cd, sourced
 // files, globs, simple conditions, and the idioms with which a script finds its
 // own folder. What only running the script could give, such as $(date) or a
-// variable that nobody has set, is reported by [Job.Unknowns].
+// variable that nobody has set, is reported by [Job.Unknowns], and a guard or
+// loop around spark-submit that it cannot decide by [Job.Conditions].
 func ParseScript(script Script) (Job, error) {
 	dir, err := filepath.Abs(script.Dir)
 	if err != nil {
@@ -72,6 +73,9 @@ func ParseScript(script Script) (Job, error) {
 	}
 	for _, other := range cmd.Others {
 		job.Skipped = append(job.Skipped, Command{other.Text, Position(other.Pos)})
+	}
+	for _, pos := range cmd.Conditions {
+		job.Conditions = append(job.Conditions, Position(pos))
 	}
 	// With $SPARK_HOME unset, the launcher's own Spark is what was meant.
 	if submit := cmd.Words[0].Text; submit != "spark-submit" && job.Knows(submit) {

@@ -65,6 +65,19 @@ if ! spark-submit --master $M --driver-memory $MEM app.py; then exit 1; fi`,
 helper() { local X=inner; Y=$X-$1; }
 main() { helper arg; shift; (X=sub); time spark-submit app.py $X $Y "$@"; }
 main "$@"`,
+	"commented option": `spark-submit app.py \
+  --day 1 \
+  # --overwrite \
+  true --limit 5`,
+	"argument loops": `set -- --day 1 -v --mem 2g -- -q etl -nname -x rest
+while [ $# -gt 0 ]; do
+  case "$1" in --day) DAY=$2; shift 2 ;; --mem) MEM=$2; shift; shift ;; --) shift; break ;; *) shift; continue ;; esac
+done
+while getopts ":q:n:x" opt; do case $opt in q) Q=$OPTARG ;; n) N=$OPTARG ;; x) X=1 ;; esac; done
+shift $((OPTIND - 1))
+JARS=; for jar in lib/*.jar; do JARS=$JARS${JARS:+,}$jar; done
+command -v spark-submit >/dev/null || exit 1
+spark-submit --jars $JARS app.py $DAY $MEM $Q $N $X "$@"`,
 	"source": `set -a; . "$(dirname "$0")/lib/env.sh"; set +a
 spark-submit --name "$A" app.py`,
 }
@@ -107,7 +120,7 @@ func TestScriptMeansWhatBashMeans(t *testing.T) {
 					exported = append(exported, value)
 				}
 				got := strings.Join(append([]string{job.Dir, strings.Join(exported, ",")}, job.Arguments()...), "\n") + "\n"
-				if diff := cmp.Diff(string(want), got); diff != "" || len(job.Unknowns()) > 0 {
+				if diff := cmp.Diff(string(want), got); diff != "" || len(job.Unknowns())+len(job.Conditions) > 0 {
 					t.Errorf("%s: unknowns %v, and (-bash +parsed):\n%s", form, job.Unknowns(), diff)
 				}
 			}
@@ -149,6 +162,29 @@ func TestWhatOnlyRunningCouldGiveIsUnknown(t *testing.T) {
 		}
 		if len(job.Unknowns()) != 0 || len(original.Unknowns()) == 0 {
 			t.Errorf("%s\n\tafter Fill it has %v, and its copy %v", script, job.Unknowns(), original.Unknowns())
+		}
+	}
+}
+
+func TestUndecidedGuardIsACondition(t *testing.T) {
+	for script, lines := range map[string][]int{
+		"if [ -f /no/such ]; then\n spark-submit a\nfi":                      {1},
+		"true\nif [ ! -f /no/such ]; then exit 1; fi\nspark-submit a":        {2},
+		"die() { exit 1; }\nhdfs dfs -test -e x || die\nspark-submit a":      {2},
+		"[ $(date +%u) = 7 ] &&\n spark-submit a":                            {1},
+		": ${DAY:?}\nX=${1:?usage}\nspark-submit a":                          {1, 2},
+		"for i in 1 2 3; do\n spark-submit a\ndone":                          {1},
+		"until spark-submit a; do sleep 9; done":                             {1},
+		"f() {\n grep -q x y || return\n spark-submit a\n}; f":               {2},
+		"f() { grep -q x y || return; }; f; (false || exit); spark-submit a": nil,
+		"if grep -q x y; then echo; fi; spark-submit a || exit 1":            nil,
+	} {
+		var got []int
+		for _, pos := range parse(t, script).Conditions {
+			got = append(got, pos.Line)
+		}
+		if !slices.Equal(got, lines) {
+			t.Errorf("%q has conditions in the lines %v, want %v", script, got, lines)
 		}
 	}
 }

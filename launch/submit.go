@@ -2,6 +2,7 @@ package launch
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +17,9 @@ func submitCommand(job Job, install Installation) (_ *exec.Cmd, cleanup func(), 
 	group, err := ownGroup()
 	if err != nil {
 		return nil, nil, err
+	}
+	if _, err := os.Stat(job.Path(".")); err != nil { // or os/exec would blame spark-submit
+		return nil, nil, fmt.Errorf("the job's folder: %w", err)
 	}
 	job, hidden := hideSecrets(job)
 	cleanup = func() {}

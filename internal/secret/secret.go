@@ -12,16 +12,17 @@ import (
 const Mask = "[redacted]"
 
 // Spark's own pattern misses access-key-id, credential and account.key.
-const word = `(?:secret|passw(?:or)?d|token|credential|authorization|(?:access|account|api|private|encryption)[._-]?key)`
+const word = `(?:secret|passw(?:or)?d|passphrase|[._-](?:pwd|pass)\b|\bpwd|token|credential|authorization|(?:access|account|api|private|encryption)[._-]?key)`
 
 var (
 	secretKey = regexp.MustCompile(`(?i)` + word)
 
 	// aboutSecret matches the keys that only configure how secrets are handled.
 	aboutSecret = regexp.MustCompile(`(?i)[._-](?:enabled?|providers?|class|impl|type|path|file|uri|url|endpoint|interval|ratio|wait|regex)$` +
-		`|^spark\.kerberos\.|\.secret(?:s|KeyRef)\.|max[._-]?tokens|tokenizer`)
+		`|^spark\.kerberos\.|\.secret(?:s|KeyRef)\.|max[._-]?tokens|tokenizer|^pwd$`)
 
 	embedded = []*regexp.Regexp{
+		regexp.MustCompile(`(?i)jdbc:oracle:\w+:[^/@\s]+/(\S+)@`),
 		regexp.MustCompile(`://[^/:@\s]*:([^\s/]+)@`),
 		regexp.MustCompile(`(?i)` + word + `(?:[._-]?(?:key|id))?=("[^"]+"|'[^']+'|[^\s&;,]+)`),
 	}

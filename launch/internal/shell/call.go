@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -44,7 +45,12 @@ func (w *walker) call(c *syntax.CallExpr) status {
 			for _, a := range c.Assigns {
 				w.assign(a)
 			}
-			w.found = append(w.found, Command{Words: words, Dir: w.resolve("."), Env: append(w.exports(), env...)})
+			found := Command{Words: words, Dir: w.resolve("."), Env: append(w.exports(), env...)}
+			for _, c := range w.conditions {
+				found.Conditions = append(found.Conditions, c.pos)
+			}
+			found.Conditions = slices.Compact(found.Conditions)
+			w.found = append(w.found, found)
 			return undecided
 		})
 	}
@@ -53,6 +59,9 @@ func (w *walker) call(c *syntax.CallExpr) status {
 		name = source(c.Args[0])
 	}
 	if slices.ContainsFunc(args, func(arg string) bool { return w.wanted(path.Base(arg)) }) {
+		if name == "which" || name == "type" || name == "command" { // the launcher sees to that
+			return succeeds
+		}
 		w.wrapper = Word{name, w.pos}
 	}
 	if other := (Word{name, w.pos}); len(w.others) < 100 && !slices.Contains(w.others, other) {
@@ -83,11 +92,13 @@ func unwrap(words []Word) (_ []Word, env []string) {
 }
 
 func (w *walker) function(body *syntax.Stmt, args []string) status {
-	hidden, callerArgs := map[string]variable{}, w.args
+	hidden, callerArgs, outer := map[string]variable{}, w.args, len(w.conditions)
 	w.locals, w.args = append(w.locals, hidden), args
 	w.stmt(body)
 	w.locals, w.args, w.returned = w.locals[:len(w.locals)-1], callerArgs, false
 	maps.Copy(w.vars, hidden)
+	own := slices.DeleteFunc(slices.Clone(w.conditions[outer:]), func(c condition) bool { return c.returns })
+	w.conditions = slices.Concat(w.conditions[:outer], own)
 	return undecided
 }
 
@@ -101,6 +112,8 @@ func (w *walker) builtin(name string, args []string) (_ status, ok bool) {
 		w.exited = true
 	case "return":
 		w.returned = true
+	case "break", "continue":
+		w.jump, w.unsure = name, w.unsure || len(args) > 0
 	case "cd", "pushd":
 		if args = slices.DeleteFunc(args, func(arg string) bool { return arg == "--" || arg == "-P" }); len(args) == 1 && args[0] != "-" {
 			w.cd(args[0])
@@ -114,10 +127,11 @@ func (w *walker) builtin(name string, args []string) (_ status, ok bool) {
 			w.vars[arg] = variable{}
 		}
 	case "shift":
-		if len(args) > 0 {
+		n, err := strconv.Atoi(append(args, "1")[0])
+		if err != nil || n < 0 || !known(strings.Join(w.args, "")) {
 			w.args = []string{w.unknown("$@", "it is shifted")}
-		} else if len(w.args) > 0 && known(w.args[0]) {
-			w.args = w.args[1:]
+		} else if n <= len(w.args) {
+			w.args = w.args[n:]
 		}
 	case "set":
 		w.setOptions(args)
@@ -125,7 +139,12 @@ func (w *walker) builtin(name string, args []string) (_ status, ok bool) {
 		if len(args) > 1 && args[0] == "-v" {
 			w.forget(args[1], "it is set by printf")
 		}
-	case "read", "getopts", "mapfile", "readarray":
+	case "getopts":
+		if s := w.getopts(args); s != undecided {
+			return s, true
+		}
+		fallthrough
+	case "read", "mapfile", "readarray":
 		for _, arg := range append(args, "REPLY", "OPTARG", "OPTIND") {
 			if syntax.ValidName(arg) {
 				w.forget(arg, "it is set by "+name)

@@ -45,8 +45,11 @@ func (w *walker) expand(word *syntax.Word, strict bool, run func(*expand.Config)
 		})
 		if unset, ok := errors.AsType[expand.UnsetParameterError](err); ok && unset.Node.Param != nil {
 			name := unset.Node.Param.Value
+			if e := unset.Node.Exp; e != nil && strings.HasSuffix(e.Op.String(), "?") { // ${name:?} ends the script
+				w.conditions = append(w.conditions, condition{pos: w.pos})
+			}
 			if old, had := w.vars[name]; !old.Set {
-				w.vars[name] = variable{Variable: text(w.unknown("${"+name+"}", "it is not set"))}
+				w.vars[name] = variable{Variable: text(w.unknown("${"+name+"}", NotSet))}
 				defer func() {
 					if w.vars[name] = old; !had {
 						delete(w.vars, name)

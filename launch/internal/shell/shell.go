@@ -7,6 +7,7 @@
 package shell
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -47,6 +48,9 @@ type Unknown struct {
 	Pos          Pos
 }
 
+// NotSet is the Reason of a variable or argument that nobody has given.
+const NotSet = "it is not set"
+
 // A Command is one command as the script would run it.
 type Command struct {
 	Words   []Word
@@ -54,6 +58,10 @@ type Command struct {
 	Env     []string // that the script sets, as KEY=value
 	Unknown []Unknown
 	Others  []Word // the script's other commands
+
+	// Conditions are the lines that decide whether the command runs, or how
+	// often, in a way that only running the script could tell.
+	Conditions []Pos
 }
 
 // Find returns the one command of a script whose program is wanted. what names
@@ -76,6 +84,8 @@ func Find(script Script, what string, wanted func(program string) bool) (Command
 	switch {
 	case w.err != nil:
 		return Command{}, w.err
+	case len(w.found) > 1 && w.found[0].Words[0].Pos == w.found[1].Words[0].Pos:
+		return Command{}, fmt.Errorf("%s: %s may be run more than once, and a job is one run: call it once", w.found[0].Words[0].Pos, what)
 	case len(w.found) > 1:
 		return Command{}, fmt.Errorf("%s and %s both run %s, and a job is one run: give each its own file",
 			w.found[0].Words[0].Pos, w.found[1].Words[0].Pos, what)
@@ -96,7 +106,24 @@ func parse(name, source string) (*syntax.File, error) {
 	if strings.ContainsFunc(source, isMark) {
 		return nil, errors.New(name + " holds a character from Unicode's private planes")
 	}
-	return syntax.NewParser().Parse(strings.NewReader(source), name)
+	parser := syntax.NewParser(syntax.KeepComments(true))
+	file, err := parser.Parse(strings.NewReader(source), name)
+	if err != nil {
+		return nil, err
+	}
+	// The parser lets a backslash at the end of a comment continue the command.
+	// A shell does not, which is how commenting out one option drops the rest.
+	plain := []byte(source)
+	syntax.Walk(file, func(node syntax.Node) bool {
+		if comment, ok := node.(*syntax.Comment); ok {
+			line, _, _ := bytes.Cut(plain[comment.Hash.Offset():], []byte("\n"))
+			if line[len(line)-1] == '\\' {
+				line[len(line)-1] = ' '
+			}
+		}
+		return true
+	})
+	return parser.Parse(bytes.NewReader(plain), name)
 }
 
 // reveal replaces each mark in a command with the text of its Unknown.

@@ -3,7 +3,7 @@ package shell
 import (
 	"fmt"
 	"maps"
-	"reflect"
+	"slices"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -21,6 +21,8 @@ type walker struct {
 	steps, depth int
 	exited       bool
 	returned     bool
+	jump         string // break or continue
+	unsure       bool   // a jump may or may not have happened
 	err          error
 
 	unknowns []Unknown
@@ -39,10 +41,18 @@ type state struct {
 	// blind stands for every variable not set since, once the script has run
 	// code that cannot be read.
 	blind string
+
+	// conditions are what decides whether the script gets here at all.
+	conditions []condition
+}
+
+type condition struct {
+	pos     Pos
+	returns bool // it only decides whether the function goes on
 }
 
 func (s state) clone() state {
-	s.vars = maps.Clone(s.vars)
+	s.vars, s.conditions = maps.Clone(s.vars), slices.Clip(s.conditions)
 	return s
 }
 
@@ -79,7 +89,7 @@ func (w *walker) spend(steps int) bool {
 	if w.steps += steps; w.err == nil && (w.steps > maxSteps || w.depth > maxDepth) {
 		w.err = fmt.Errorf("%s: the script takes more than %d steps, or nests more than %d deep", w.pos, maxSteps, maxDepth)
 	}
-	return w.err == nil && !w.exited && !w.returned
+	return w.err == nil && !w.exited && !w.returned && w.jump == ""
 }
 
 func (w *walker) at(node syntax.Node) Pos { return Pos{w.file, int(node.Pos().Line())} }
@@ -135,124 +145,11 @@ func (w *walker) command(cmd syntax.Command) status {
 	case *syntax.CaseClause:
 		w.caseClause(cmd)
 	case *syntax.WhileClause:
-		w.loop(func() { w.stmts(cmd.Cond); w.stmts(cmd.Do) })
+		w.whileClause(cmd)
 	case *syntax.ForClause:
-		w.loop(func() {
-			if over, ok := cmd.Loop.(*syntax.WordIter); ok {
-				w.forget(over.Name.Value, "it is set by a loop")
-			} else {
-				w.forgetNamesIn(cmd.Loop)
-			}
-			w.stmts(cmd.Do)
-		})
+		w.forClause(cmd)
 	case *syntax.ArithmCmd, *syntax.LetClause:
 		w.forgetNamesIn(cmd)
 	}
 	return undecided
-}
-
-func (w *walker) binary(cmd *syntax.BinaryCmd) status {
-	if cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll {
-		w.subshell(func() status { return w.stmt(cmd.X) })
-		return w.subshell(func() status { return w.stmt(cmd.Y) })
-	}
-	switch first := w.stmt(cmd.X); first {
-	case undecided:
-		w.perhaps(func() { w.stmt(cmd.Y) })
-		return undecided
-	case statusOf(cmd.Op == syntax.AndStmt):
-		return w.stmt(cmd.Y)
-	default:
-		return first
-	}
-}
-
-func (w *walker) ifClause(c *syntax.IfClause) status {
-	if c == nil {
-		return succeeds
-	}
-	switch w.stmts(c.Cond) { // an else has no condition, and so succeeds
-	case succeeds:
-		return w.stmts(c.Then)
-	case fails:
-		return w.ifClause(c.Else)
-	}
-	w.perhaps(func() { w.stmts(c.Then) }, func() { w.ifClause(c.Else) })
-	return undecided
-}
-
-func (w *walker) caseClause(c *syntax.CaseClause) {
-	subject := w.literal(c.Word)
-	var branches []func()
-	for _, item := range c.Items {
-		matched := fails
-		for _, pattern := range item.Patterns {
-			if m := w.match(subject, pattern); m != fails && matched != succeeds {
-				matched = m
-			}
-		}
-		if matched == succeeds && branches == nil && item.Op == syntax.Break {
-			w.stmts(item.Stmts)
-			return
-		}
-		if matched != fails || branches != nil {
-			branches = append(branches, func() { w.stmts(item.Stmts) })
-		}
-	}
-	w.perhaps(branches...)
-}
-
-func (w *walker) subshell(run func() status) status {
-	outer := w.state
-	w.spend(len(outer.vars) / 8)
-	w.state = outer.clone()
-	s := run()
-	if w.exited {
-		s = undecided
-	}
-	w.state, w.exited, w.returned = outer, false, false
-	return s
-}
-
-// perhaps follows branches of which any or none may run. What one of them
-// changes is unknown afterwards, unless it also ends the script.
-func (w *walker) perhaps(branches ...func()) {
-	before, at := w.state, w.pos
-	var ends []state
-	for _, branch := range branches {
-		if !w.spend(len(before.vars) / 8) {
-			return
-		}
-		w.state = before.clone()
-		if branch(); !w.exited {
-			ends = append(ends, w.state)
-		}
-		w.exited, w.returned = false, false
-	}
-	w.state, w.pos = before, at
-	const reason = "it is set under a condition or in a loop"
-	for _, end := range ends {
-		for name, v := range end.vars {
-			if old, ok := before.vars[name]; !ok || !v.same(old) {
-				w.vars[name] = v
-				w.forget(name, reason)
-			}
-		}
-		if !reflect.DeepEqual(end.args, before.args) {
-			w.args = []string{w.unknown("$@", reason)}
-		}
-		if end.blind != "" {
-			w.blind = end.blind
-		}
-	}
-}
-
-// loop follows a body twice, since its second round sees what the first has set.
-func (w *walker) loop(body func()) {
-	found := len(w.found)
-	w.perhaps(body)
-	if len(w.found) > found {
-		w.found = w.found[:found]
-		w.perhaps(body)
-	}
 }
