@@ -39,7 +39,7 @@ func TestImportRules(t *testing.T) {
 		lake       = []string{"github.com/apache/arrow-go/...", "github.com/apache/iceberg-go/...", "github.com/apache/thrift/..."}
 		cloud      = []string{"github.com/aws/...", "github.com/Azure/...", "cloud.google.com/...", "gocloud.dev/..."}
 		heavy      = slices.Concat(clickHouse, lake, cloud)
-		shared     = []string{"internal/secret", "internal/telemetry", "internal/textfile"}
+		shared     = []string{"internal/hedge", "internal/secret", "internal/telemetry", "internal/textfile"}
 	)
 	rules := map[string]struct{ mayUse, mustNotLink []string }{
 		"dnsguard":          {nil, heavy},

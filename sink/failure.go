@@ -3,6 +3,7 @@ package sink
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -63,10 +64,26 @@ type summary struct {
 func summarize[T any](failures []Failure[T]) *summary {
 	s := &summary{rows: map[Outcome]int{}}
 	for _, f := range failures {
-		s.rows[f.Outcome] += len(f.Rows)
+		s.rows[f.Outcome] += count(f.Rows)
 		s.causes = append(s.causes, f.Err)
 	}
 	return s
+}
+
+// count looks inside the record batches of package arrowrows.
+func count[T any](rows []T) (n int) {
+	if !reflect.TypeFor[T]().Implements(reflect.TypeFor[recordBatch]()) {
+		return len(rows)
+	}
+	for _, row := range rows {
+		n += int(any(row).(recordBatch).NumRows())
+	}
+	return n
+}
+
+type recordBatch interface {
+	NumRows() int64
+	NumCols() int64
 }
 
 func (s *summary) Unwrap() []error { return s.causes }
@@ -75,7 +92,7 @@ func (s *summary) Error() string {
 	var counts, causes []string
 	for _, outcome := range []Outcome{NotWritten, Unknown} {
 		if n := s.rows[outcome]; n > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", n, outcome))
+			counts = append(counts, fmt.Sprintf("%d row(s) %s", n, outcome))
 		}
 	}
 	for _, err := range s.causes {

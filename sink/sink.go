@@ -42,8 +42,8 @@ type Sink[T any] struct {
 }
 
 // Open checks the nodes and the table, and returns a Sink for rows of type T,
-// which is a struct or a pointer to one. The package's documentation says how
-// fields match columns. ctx bounds only the call.
+// which is a struct, a pointer to one, or a map[string]any. The package's documentation
+// says how fields match columns. ctx bounds only the call.
 //
 // Open fails if no node is up, or if one that answers refuses the credentials
 // or has a table that does not fit T. Unless [Config.AtLeastOnce] is set, it

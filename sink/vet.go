@@ -42,11 +42,12 @@ func (v *vetter[T]) vet(t *table.Table) error {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.encoder == nil {
-		encoder, err := v.format(t.Columns)
+		columns, err := cluster.MarkUnusable(t.Columns)
 		if err != nil {
 			return err
 		}
-		if err := cluster.CheckNames(encoder.Always); err != nil {
+		encoder, err := v.format(columns)
+		if err != nil {
 			return err
 		}
 		v.encoder = encoder

@@ -8,6 +8,8 @@ import (
 
 	"github.com/apache/thrift/lib/go/thrift"
 	"github.com/beltran/gohive/hive_metastore"
+
+	"github.com/slipway/slipway/internal/hedge"
 )
 
 type client = hive_metastore.ThriftHiveMetastoreClient
@@ -24,33 +26,7 @@ const (
 func call[T any](ctx context.Context, c *Catalog, ask func(*client) (T, error)) (T, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	type outcome struct {
-		value T
-		err   error
-	}
-	outcomes := make(chan outcome, len(c.addrs))
-	var errs []error
-	for started := 0; len(errs) < len(c.addrs); {
-		var next <-chan time.Time
-		if started < len(c.addrs) {
-			addr := c.addrs[started]
-			go func() {
-				value, err := callOne(ctx, c, addr, ask)
-				outcomes <- outcome{value, err}
-			}()
-			started, next = started+1, time.After(headStart)
-		}
-		select {
-		case o := <-outcomes:
-			if o.err == nil || answered(o.err) {
-				return o.value, o.err
-			}
-			errs = append(errs, o.err)
-		case <-next:
-		}
-	}
-	var none T
-	return none, errors.Join(errs...)
+	return hedge.First(len(c.addrs), headStart, answered, func(i int) (T, error) { return callOne(ctx, c, c.addrs[i], ask) })
 }
 
 // callOne asks over a connection of its own. The generated client ignores its

@@ -12,9 +12,6 @@ import (
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
-	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
-
-	"github.com/slipway/slipway/dnsguard"
 )
 
 // A DSN is a parsed connection string.
@@ -49,8 +46,8 @@ func ParseDSN(text string, tlsConfig *tls.Config) (DSN, error) {
 	}
 	// An unescaped / ? or # in a password ends the host early, and the rest of
 	// the password would then pass for a host, database or setting.
-	if _, rest, _ := strings.Cut(text, "://"); strings.IndexByte(rest, '@') > strings.IndexAny(rest+"/", "/?#") &&
-		!strings.Contains(rest[:strings.IndexByte(rest, '@')], "=") {
+	_, rest, _ := strings.Cut(text, "://")
+	if end, at := strings.IndexAny(rest+"/", "/?#"), strings.LastIndexByte(rest, '@'); at > end && !strings.Contains(rest[end:at], "=") {
 		return DSN{}, errors.New("it has a / ? or # before its @: percent-encode the user and password")
 	}
 	o, err := clickhouse.ParseDSN(text)
@@ -131,22 +128,4 @@ func (d DSN) secured(dial dialFunc) dialFunc {
 		}
 		return tls.Client(socket, config), nil
 	}
-}
-
-// Pool returns the driver's own pool, which dials through guard unless that is nil.
-func (d DSN) Pool(guard *dnsguard.Guard) (driver.Conn, error) {
-	o := d.options
-	o.Addr = nil
-	for _, h := range d.hosts {
-		o.Addr = append(o.Addr, h.String())
-	}
-	if guard != nil {
-		o.DialContext = d.secured(func(ctx context.Context, addr string) (net.Conn, error) {
-			// The driver has one deadline for all hosts, which a silent one would use up.
-			ctx, cancel := context.WithTimeout(ctx, o.DialTimeout/time.Duration(len(o.Addr)))
-			defer cancel()
-			return guard.DialContext(ctx, "tcp", addr)
-		})
-	}
-	return clickhouse.Open(&o)
 }

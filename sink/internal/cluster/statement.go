@@ -2,9 +2,12 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/ClickHouse/ch-go/proto"
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
@@ -20,24 +23,21 @@ func insertSQL(table chsql.Name, columns []string) string {
 	return fmt.Sprintf("INSERT INTO %s (%s)", table, strings.Join(quoted, ", "))
 }
 
-// CheckNames returns an error for a column whose name the driver, which parses
-// the statement again, would not read back. It does no I/O.
-func CheckNames(columns []native.Column) error {
+// MarkUnusable returns the columns with a mark on those whose name the driver,
+// which parses the statement again, would not read back. It does no I/O.
+func MarkUnusable(columns []native.Column) ([]native.Column, error) {
 	conn, err := clickhouse.Open(nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer conn.Close()
-	for _, c := range columns {
-		schema, err := native.NewSchema([]native.Column{{Name: c.Name, Type: "String"}})
-		if err != nil {
-			return err
-		}
+	columns = slices.Clone(columns)
+	for i, c := range columns {
 		// An input without rows is checked and not sent.
-		sql := insertSQL(chsql.Name{Table: "t"}, schema.Names)
-		if conn.(driver.InputInserter).InsertInput(context.Background(), sql, schema.NewBlock().Input(nil)) != nil {
-			return fmt.Errorf("column %q: clickhouse-go cannot insert into a column of this name; rename it", c.Name)
+		input := proto.Input{{Name: c.Name, Data: new(proto.ColStr)}}
+		if conn.(driver.InputInserter).InsertInput(context.Background(), insertSQL(chsql.Name{Table: "t"}, []string{c.Name}), input) != nil {
+			columns[i].Unusable = errors.New("clickhouse-go cannot insert into a column of this name; rename it")
 		}
 	}
-	return nil
+	return columns, nil
 }

@@ -13,8 +13,11 @@ import (
 	"github.com/slipway/slipway/sink/internal/native"
 )
 
-// Bind is the [native.Format] of a struct, or a pointer to one.
+// Bind is the [native.Format] of a struct, a pointer to one, or a map[string]any.
 func Bind[T any](columns []native.Column) (*native.Encoder[T], error) {
+	if _, ok := any(new(T)).(*map[string]any); ok {
+		return any(bindMaps(columns)).(*native.Encoder[T]), nil
+	}
 	rt := reflect.TypeFor[T]()
 	indirect := rt.Kind() == reflect.Pointer
 	if indirect {

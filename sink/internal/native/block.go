@@ -6,6 +6,7 @@
 package native
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/ClickHouse/ch-go/proto"
@@ -16,6 +17,9 @@ type Column struct {
 	Name       string
 	Type       string
 	HasDefault bool // a DEFAULT expression, not just its type's zero
+
+	// Unusable says why no block can have this column.
+	Unusable error
 }
 
 // A Schema is the list of columns in a block.
@@ -32,7 +36,7 @@ func NewSchema(columns []Column) (*Schema, error) {
 	streams := 0
 	for _, c := range columns {
 		t, err := parseType(c.Type)
-		if err != nil {
+		if err = cmp.Or(c.Unusable, err); err != nil {
 			return nil, fmt.Errorf("column %q: %w", c.Name, err)
 		}
 		t.place(&streams)

@@ -1,6 +1,7 @@
 package native
 
 import (
+	"fmt"
 	"math"
 	"time"
 )
@@ -39,7 +40,12 @@ func (t *Type) PutInstant(b *Block, v time.Time) error {
 		n = floorDiv(n+int64(zone), secondsPerDay)
 	}
 	if n < t.min || n > t.max {
-		return t.misfit(v.Format(time.RFC3339Nano))
+		unit := int64(1)
+		if t.Kind == Date {
+			unit = secondsPerDay
+		}
+		day := func(n int64) string { return time.Unix(n*unit, 0).UTC().Format(time.DateOnly) }
+		return fmt.Errorf("%w, which goes from %s to %s", t.misfit(v.Format(time.RFC3339Nano)), day(t.min), day(t.max))
 	}
 	if t.scale > 0 {
 		n = n*pow10[t.scale] + int64(v.Nanosecond())/pow10[9-t.scale]

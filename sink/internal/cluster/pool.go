@@ -1,0 +1,53 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/slipway/slipway/internal/hedge"
+)
+
+// Pool returns the driver's own pool. Left to itself, that would ignore its
+// context during a handshake, and spend its whole timeout on a silent first host.
+func (d DSN) Pool(dial func(ctx context.Context, network, address string) (net.Conn, error)) (driver.Conn, error) {
+	o := d.options
+	o.DialContext = d.secured(func(ctx context.Context, addr string) (net.Conn, error) {
+		socket, err := dial(ctx, "tcp", addr)
+		if lost, ok := ctx.Value(lostKey{}).(context.Context); ok && err == nil {
+			context.AfterFunc(lost, func() { socket.Close() })
+		}
+		return socket, err
+	})
+	o.DialStrategy = d.firstToAnswer
+	return clickhouse.Open(&o)
+}
+
+// lostKey holds a context that is done if the connection being made is not wanted.
+type lostKey struct{}
+
+func (d DSN) firstToAnswer(ctx context.Context, _ int, o *clickhouse.Options, dial clickhouse.Dial) (clickhouse.DialResult, error) {
+	type opened struct {
+		clickhouse.DialResult
+		keep func() bool
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	winner, err := hedge.First(len(d.hosts), time.Second, func(error) bool { return false }, func(i int) (opened, error) {
+		lost, lose := context.WithCancel(context.Background())
+		keep := context.AfterFunc(ctx, lose)
+		result, err := dial(context.WithValue(ctx, lostKey{}, lost), d.hosts[i].String(), o)
+		if err != nil && ctx.Err() != nil {
+			err = fmt.Errorf("%s does not answer: %w", d.hosts[i], context.Cause(ctx))
+		}
+		return opened{result, keep}, err
+	})
+	if err == nil {
+		winner.keep()
+	}
+	return winner.DialResult, err
+}
