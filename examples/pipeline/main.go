@@ -10,10 +10,12 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 	"syscall"
 )
 
-const usage = `Usage: pipeline [flags] [arguments of the job's script]
+const usage = `Usage: pipeline [flags] [--] [arguments of the job's script]
 
 Advises on a spark-submit script, runs preflight, launches it, loads the Iceberg
 table that it writes, exports that to ClickHouse, and compares the two.
@@ -29,8 +31,8 @@ const (
 )
 
 type options struct {
-	job, table, into, dsn, dns string
-	fix, verbose               bool
+	job, table, into, dsn, dns  string
+	fix, unconditional, verbose bool
 }
 
 // badInput marks an error in what the user gave.
@@ -44,6 +46,7 @@ func main() {
 	flag.StringVar(&o.into, "into", "", "the ClickHouse `table`, which is created if it is missing and must be empty (default: the Iceberg table's name)")
 	flag.StringVar(&o.dns, "dns", "", "the name `server` for ClickHouse's host, as IP or IP:port (default: the system's)")
 	flag.BoolVar(&o.fix, "fix", false, "apply the advisor's fixes to this run; the script is not changed")
+	flag.BoolVar(&o.unconditional, "unconditional", false, "run the job even if only running the script could tell whether it submits")
 	flag.BoolVar(&o.verbose, "verbose", false, "show Spark's output")
 	flag.Usage = func() {
 		fmt.Fprint(flag.CommandLine.Output(), usage)
@@ -71,6 +74,12 @@ func main() {
 }
 
 func run(ctx context.Context, o options, args []string) error {
+	for _, arg := range args {
+		name, _, _ := strings.Cut(strings.TrimPrefix(arg, "--"), "=")
+		if strings.HasPrefix(arg, "--") && flag.Lookup(name) != nil && !slices.Contains(os.Args, "--") {
+			return badInput{fmt.Errorf("--%s comes after an argument: put flags first, or -- before the script's arguments", name)}
+		}
+	}
 	step("Parse " + o.job)
 	job, err := parse(o, args)
 	if err != nil {

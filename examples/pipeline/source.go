@@ -11,6 +11,7 @@ import (
 	"github.com/slipway/slipway/catalog"
 	"github.com/slipway/slipway/catalog/auto"
 	"github.com/slipway/slipway/catalog/iceberg"
+	"github.com/slipway/slipway/catalog/storage"
 	"github.com/slipway/slipway/launch"
 )
 
@@ -28,6 +29,8 @@ func newSource(job *sparkJob, table string) (s *source, err error) {
 		err = errors.New("--table must name the Iceberg table that the job writes")
 	case !strings.Contains(table, "/"):
 		s.name, err = catalog.ParseName(table)
+	default:
+		_, err = storage.LocalPath(table)
 	}
 	return s, err
 }

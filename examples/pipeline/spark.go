@@ -29,6 +29,9 @@ func parse(o options, args []string) (*sparkJob, error) {
 	if j.Job, err = launch.ParseScript(script); err != nil {
 		return nil, err
 	}
+	if o.unconditional {
+		j.Conditions = nil
+	}
 	say("%s", launch.Job{App: j.App, Args: j.Args})
 	for _, setting := range j.Settings {
 		say("  %s", setting)
@@ -62,7 +65,10 @@ func (j *sparkJob) advise(fix bool) error {
 		say("fixed %d of %d findings", found-len(report.Findings), found)
 	}
 	if report.Has(advisor.Error) {
-		return errors.New("the job would fail; --fix applies the fixes that are shown")
+		if !advisor.Advise(advisor.Input{Job: report.Apply(j.Job), Spark: j.spark}).Has(advisor.Error) {
+			return errors.New("the job would fail; --fix mends that")
+		}
+		return errors.New("the job would fail")
 	}
 	return nil
 }
@@ -78,6 +84,9 @@ func (j *sparkJob) start(ctx context.Context, more ...launch.Check) (*launch.Run
 	}
 	for _, v := range verdicts {
 		say("%-8s %s: %s", v.Status, v.Check, v.Detail)
+	}
+	if len(j.Conditions) > 0 {
+		say("--unconditional runs the job once, whatever those lines would decide")
 	}
 	return run, err
 }

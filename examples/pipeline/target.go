@@ -10,6 +10,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/slipway/slipway/catalog/iceberg"
 	"github.com/slipway/slipway/dnsguard"
@@ -45,6 +46,9 @@ func newTarget(o options, sourceName string) (*target, error) {
 	if o.into == "" {
 		t.cfg.Table = strings.ReplaceAll(sourceName, ".", "_")
 	}
+	if _, err := arrowrows.CreateTable(t.cfg.Table, arrow.NewSchema(nil, nil)); err != nil {
+		return nil, fmt.Errorf("--into: %w", err)
+	}
 	return t, t.with(func(driver.Conn) error { return nil }) // a bad DSN shows now
 }
 
@@ -66,20 +70,29 @@ func (t *target) check() launch.Check {
 	return launch.Check{Name: "ClickHouse table " + t.cfg.Table, Run: func(ctx context.Context) launch.Verdict {
 		var rows uint64
 		err := t.with(func(conn driver.Conn) error {
-			var exists uint8
-			name := clickhouse.Named("name", t.cfg.Table)
-			if err := conn.QueryRow(ctx, "EXISTS TABLE {name:Identifier}", name).Scan(&exists); err != nil || exists == 0 {
-				return err
-			}
-			return conn.QueryRow(ctx, "SELECT count() FROM {name:Identifier}", name).Scan(&rows)
+			return conn.QueryRow(ctx, "SELECT count() FROM {name:Identifier}", clickhouse.Named("name", t.cfg.Table)).Scan(&rows)
 		})
-		switch {
+		const unknownTable = 60
+		switch e, _ := errors.AsType[*clickhouse.Exception](err); {
+		case e != nil && e.Code == unknownTable:
+			return launch.Verdict{Status: launch.Passed, Detail: "the server answers; the table will be created"}
 		case err != nil:
-			return launch.Verdict{Status: launch.Failed, Detail: err.Error(), Remedy: "Check --dsn and --dns"}
+			return launch.Verdict{Status: launch.Failed, Detail: err.Error(), Remedy: "Check --dsn, --dns and --into"}
 		case rows > 0:
-			return launch.Verdict{Status: launch.Failed, Detail: fmt.Sprintf("it already has %d rows", rows), Remedy: "Empty it, or name another with --into"}
+			return launch.Verdict{Status: launch.Failed, Detail: fmt.Sprintf("it already has %d rows", rows), Remedy: "Truncate it, or name another with --into"}
 		}
-		return launch.Verdict{Status: launch.Passed, Detail: "the server answers, and it has no rows"}
+
+		// The rows' schema is not known yet, so only what a statement mends counts.
+		trial, err := sink.Open[map[string]any](ctx, t.cfg)
+		if unsafe, ok := errors.AsType[*sink.UnsafeTableError](err); ok && len(unsafe.Fixes) > 0 {
+			return launch.Verdict{Status: launch.Failed, Detail: strings.Join(unsafe.Problems, "; "), Remedy: "Run: " + strings.Join(unsafe.Fixes, "; ")}
+		} else if err == nil {
+			err = trial.Close(ctx)
+		}
+		if err != nil {
+			return launch.Verdict{Status: launch.Warned, Detail: err.Error()}
+		}
+		return launch.Verdict{Status: launch.Passed, Detail: "it is empty, and drops a repeated insert"}
 	}}
 }
 
@@ -94,7 +107,7 @@ func (t *target) export(ctx context.Context, table *iceberg.Table, records int64
 		return sum, "", err
 	}
 	if err := t.with(func(conn driver.Conn) error { return conn.Exec(ctx, create) }); err != nil {
-		return sum, "", fmt.Errorf("%s: %w", create, err)
+		return sum, "", fmt.Errorf("create %s: %w", t.cfg.Table, err)
 	}
 	out, err := arrowrows.Open(ctx, t.cfg, schema)
 	if err != nil {
@@ -115,6 +128,9 @@ func (t *target) export(ctx context.Context, table *iceberg.Table, records int64
 	stop()
 	status := out.Status()
 	say("%d rows committed, %s; %d attempts failed on the way", status.Committed, status.Guarantee, status.FailedAttempts)
+	if err != nil {
+		say("%s now holds a part of the table: truncate it before the next run", t.cfg.Table)
+	}
 	return sum, out.ChecksumQuery(), err
 }
 

@@ -27,7 +27,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	start := time.Now()
-	err := run(ctx, *job, *table)
+	err := run(ctx, *job, *table, flag.Args())
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)
@@ -38,7 +38,10 @@ func main() {
 
 func narrate(format string, args ...any) { fmt.Printf("\n## demo: "+format+"\n", args...) }
 
-func run(ctx context.Context, job, table string) error {
+func run(ctx context.Context, job, table string, args []string) error {
+	if job != "" && table == "" {
+		return errors.New("JOB needs TABLE, the Iceberg table that it writes")
+	}
 	spark, err := sparktest.Find()
 	if err != nil {
 		return err
@@ -67,6 +70,7 @@ func run(ctx context.Context, job, table string) error {
 		if job != "" {
 			cmd.Args = append(cmd.Args, "--job", job)
 		}
+		cmd.Args = append(cmd.Args, args...)
 		cmd.Env, cmd.Stdout, cmd.Stderr = slices.Concat(env, moreEnv), os.Stdout, os.Stderr
 		cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) } // it has Spark to stop
 		if err := cmd.Run(); ctx.Err() == nil {
