@@ -5,9 +5,11 @@ PYTHON_FILES = $(shell find . -name '*.py' -not -path './.git/*')
 
 .PHONY: demo test test-full lint bench setup
 
-# The main job against local servers. JOB=FILE TABLE=NAME runs your own.
-demo: setup
-	@go run ./internal/cmd/demo $(if $(JOB),--job '$(JOB)') $(if $(TABLE),--table '$(TABLE)')
+# The main job against local servers. JOB=FILE TABLE=NAME runs your own, and ARGS
+# go to examples/pipeline.
+demo:
+	@$(SETUP) spark clickhouse >/dev/null
+	@go run ./internal/cmd/demo $(if $(JOB),--job '$(JOB)') $(if $(TABLE),--table '$(TABLE)') -- $(ARGS)
 
 test: setup lint
 	SLIPWAY_REQUIRE_SERVERS=1 go test -race -count=1 -timeout 20m ./...
@@ -33,4 +35,4 @@ bench: setup
 	@go run ./internal/cmd/bench $(ONLY)
 
 setup:
-	@$(SETUP) spark clickhouse >/dev/null
+	@$(SETUP) spark clickhouse dnsmasq >/dev/null

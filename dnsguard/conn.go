@@ -118,8 +118,10 @@ func (c *Conn) finishClose() error {
 }
 
 // CloseWrite shuts down the writing side, as [net.TCPConn.CloseWrite] does.
-func (c *Conn) CloseWrite() error {
-	if tcp, ok := c.socket.(interface{ CloseWrite() error }); ok {
+func (c *Conn) CloseWrite() error { return closeWrite(c.socket) }
+
+func closeWrite(stream any) error {
+	if tcp, ok := stream.(interface{ CloseWrite() error }); ok {
 		return tcp.CloseWrite()
 	}
 	return errors.ErrUnsupported

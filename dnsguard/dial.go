@@ -20,7 +20,11 @@ type dialFunc = func(ctx context.Context, network, address string) (net.Conn, er
 //
 // An IP address, or a network other than TCP, goes straight to [Config.Dial].
 func (g *Guard) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
-	return g.dial(ctx, g.cfg.Dial, network, address)
+	conn, err := g.dial(ctx, g.cfg.Dial, network, address)
+	if c, ok := conn.(*Conn); ok {
+		joinSession(ctx, c)
+	}
+	return conn, err
 }
 
 func (g *Guard) dial(ctx context.Context, dial dialFunc, network, address string) (net.Conn, error) {

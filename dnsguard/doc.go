@@ -4,6 +4,12 @@
 // to the primary for as long as they work. A [Guard] dials for the pool, keeps
 // resolving the name, and retires the connections whose address has left DNS.
 //
+// # Connecting a pool
+//
+// Use [Guard.Transport] for net/http and [Guard.Connector] for database/sql. Any
+// other pool dials with [Guard.DialContext] and says when a connection is busy
+// with [Conn.Acquire] and [Conn.Release].
+//
 // # Promises
 //
 //   - An answer is cached for its TTL.

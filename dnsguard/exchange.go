@@ -13,6 +13,12 @@ import (
 	"github.com/miekg/dns"
 )
 
+// A client is the settings for one lookup, with its servers in the order to try.
+type client struct {
+	resolvConf
+	timedOut func(server string)
+}
+
 // A question is one full name to ask for.
 type question struct {
 	host string // as the caller wrote it, for errors
@@ -27,7 +33,7 @@ const (
 )
 
 // ask gets the addresses of one family, following aliases.
-func (c resolvConf) ask(ctx context.Context, q question, qtype uint16) (Answer, error) {
+func (c client) ask(ctx context.Context, q question, qtype uint16) (Answer, error) {
 	ttl, aliases := time.Duration(math.MaxInt64), 0
 	for {
 		reply, err := c.askServers(ctx, q, qtype)
@@ -101,7 +107,7 @@ func seconds(ttl uint32) time.Duration {
 }
 
 // askServers tries each server in turn until one gives a usable reply.
-func (c resolvConf) askServers(ctx context.Context, q question, qtype uint16) (*dns.Msg, error) {
+func (c client) askServers(ctx context.Context, q question, qtype uint16) (*dns.Msg, error) {
 	var failure error
 	for range c.attempts {
 		for _, server := range c.servers {
@@ -112,13 +118,16 @@ func (c resolvConf) askServers(ctx context.Context, q question, qtype uint16) (*
 			if ctx.Err() != nil {
 				return nil, lookupError(q.host, server, ctx.Err())
 			}
+			if netErr, ok := errors.AsType[net.Error](err); ok && netErr.Timeout() {
+				c.timedOut(server)
+			}
 			failure = lookupError(q.host, server, err)
 		}
 	}
 	return nil, failure
 }
 
-func (c resolvConf) askServer(ctx context.Context, server, fqdn string, qtype uint16) (*dns.Msg, error) {
+func (c client) askServer(ctx context.Context, server, fqdn string, qtype uint16) (*dns.Msg, error) {
 	query := new(dns.Msg).SetQuestion(fqdn, qtype)
 	query.AuthenticatedData = c.trustAD
 	query.SetEdns0(ednsSize, false)

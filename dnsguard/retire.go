@@ -67,6 +67,19 @@ func (c *Conn) Retired() bool {
 	return c.retired
 }
 
+// adopt marks a new Conn as busy even if it is already retired, for an
+// integration that is about to use it. onRetire, if set, is called once, under
+// locks: it must not block or call back.
+func (c *Conn) adopt(onRetire func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.pooled, c.onRetire = true, onRetire
+	c.users++
+	if c.retired && onRetire != nil {
+		onRetire()
+	}
+}
+
 // retire starts the Conn's drain. The caller holds name.mu, which closing
 // needs, so all closing happens on the timer.
 func (c *Conn) retire() {

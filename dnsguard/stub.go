@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/miekg/dns"
@@ -37,18 +37,20 @@ type Stub struct {
 	servers []string
 	conf    *systemFile[resolvConf]
 	hosts   *systemFile[hostsTable]
-	turn    atomic.Uint32 // for "options rotate"
 
-	mu    sync.Mutex
-	found map[string]string // for a searched host, the full name that last had addresses
+	mu     sync.Mutex
+	found  map[string]string    // for a searched host, the full name that last had addresses
+	silent map[string]time.Time // when a server last timed out
+	turn   int                  // for "options rotate"
 }
 
 // NewStub returns a Stub. It reads no file until the first lookup.
 func NewStub(cfg StubConfig) (*Stub, error) {
 	s := &Stub{
-		conf:  &systemFile[resolvConf]{path: cmp.Or(cfg.ResolvConf, "/etc/resolv.conf"), optional: cfg.ResolvConf == "", parse: parseResolvConf},
-		hosts: &systemFile[hostsTable]{path: cmp.Or(cfg.Hosts, "/etc/hosts"), optional: cfg.Hosts == "", parse: parseHosts},
-		found: map[string]string{},
+		conf:   &systemFile[resolvConf]{path: cmp.Or(cfg.ResolvConf, "/etc/resolv.conf"), optional: cfg.ResolvConf == "", parse: parseResolvConf},
+		hosts:  &systemFile[hostsTable]{path: cmp.Or(cfg.Hosts, "/etc/hosts"), optional: cfg.Hosts == "", parse: parseHosts},
+		found:  map[string]string{},
+		silent: map[string]time.Time{},
 	}
 	var errs []error
 	for _, text := range cfg.Servers {
@@ -90,16 +92,15 @@ func (s *Stub) fromDNS(ctx context.Context, host string) (Answer, error) {
 	if err != nil {
 		return Answer{}, lookupError(host, "", err)
 	}
-	if len(s.servers) > 0 {
-		conf.servers = s.servers
-	}
 	candidates := conf.candidates(host)
 	var (
 		negative Answer
 		failure  error
+		last     = s.lastFound(host)
+		settled  bool // the name that was meant does not exist
 	)
-	for _, fqdn := range candidates {
-		answer, err := s.bothFamilies(ctx, conf, question{host: host, fqdn: fqdn})
+	for i, fqdn := range candidates {
+		answer, err := s.client(conf).bothFamilies(ctx, question{host: host, fqdn: fqdn})
 		switch {
 		case err == nil && len(answer.Addrs) > 0:
 			if len(candidates) > 1 {
@@ -107,65 +108,45 @@ func (s *Stub) fromDNS(ctx context.Context, host string) (Answer, error) {
 			}
 			return answer, nil
 		case err == nil:
+			settled = settled || fqdn == last || last == "" && i == 0 && fqdn == dns.Fqdn(host)
 			if negative.TTL == 0 || answer.TTL < negative.TTL {
 				negative.TTL = answer.TTL
 			}
-		case ctx.Err() != nil || fqdn == s.lastFound(host):
+		case ctx.Err() != nil || fqdn == last:
 			// To search on would turn an outage of one zone into a move to
 			// its namesake in another.
 			return Answer{}, err
-		case failure == nil || fqdn == dns.Fqdn(host):
+		case failure == nil:
 			failure = err
 		}
 	}
-	if failure != nil {
+	if failure != nil && !settled {
 		return Answer{}, failure
 	}
 	return negative, nil
 }
 
-// ipv6Patience is how long an answer with IPv4 addresses waits for its IPv6
-// half. Some networks drop every AAAA query.
-const ipv6Patience = 500 * time.Millisecond
-
-// bothFamilies asks for the A and the AAAA records of one full name.
-func (s *Stub) bothFamilies(ctx context.Context, conf resolvConf, q question) (Answer, error) {
+// client orders the servers. One that has timed out lately comes last, or each
+// refresh would see a move only after waiting for it again.
+func (s *Stub) client(conf resolvConf) client {
+	if len(s.servers) > 0 {
+		conf.servers = s.servers
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	first := 0
 	if conf.rotate {
-		first := int(s.turn.Add(1)-1) % len(conf.servers)
-		conf.servers = slices.Concat(conf.servers[first:], conf.servers[:first])
+		first = s.turn % len(conf.servers)
+		s.turn++
 	}
-	ctx6, giveUp6 := context.WithCancel(ctx)
-	defer giveUp6()
-	var (
-		wg   sync.WaitGroup
-		v6   Answer
-		err6 error
-	)
-	ask6 := func() { v6, err6 = conf.ask(ctx6, q, dns.TypeAAAA) }
-	if !conf.noAAAA && !conf.singleRequest {
-		wg.Go(ask6)
-	}
-	v4, err4 := conf.ask(ctx, q, dns.TypeA)
-	if len(v4.Addrs) > 0 {
-		defer time.AfterFunc(ipv6Patience, giveUp6).Stop()
-	}
-	if !conf.noAAAA && conf.singleRequest {
-		ask6()
-	}
-	wg.Wait()
-
-	answer := Answer{Addrs: append(v4.Addrs, v6.Addrs...), Partial: err4 != nil || err6 != nil}
-	switch has4, has6 := len(v4.Addrs) > 0, len(v6.Addrs) > 0; {
-	case !has4 && !has6 && answer.Partial:
-		return Answer{}, cmp.Or(err4, err6)
-	case has4 && !has6, conf.noAAAA:
-		answer.TTL = v4.TTL
-	case has6 && !has4:
-		answer.TTL = v6.TTL
-	default:
-		answer.TTL = min(v4.TTL, v6.TTL)
-	}
-	return answer, nil
+	maps.DeleteFunc(s.silent, func(_ string, at time.Time) bool { return time.Since(at) > failureMemory })
+	conf.servers = slices.Concat(conf.servers[first:], conf.servers[:first])
+	slices.SortStableFunc(conf.servers, func(a, b string) int { return s.silent[a].Compare(s.silent[b]) })
+	return client{conf, func(server string) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.silent[server] = time.Now()
+	}}
 }
 
 func (s *Stub) remember(host, fqdn string) {

@@ -20,7 +20,12 @@ func benchDNSGuard(ctx context.Context) error {
 		return err
 	}
 	defer server.Close()
-	return benchHits(ctx, server)
+	for _, bench := range []func(context.Context, *dnstest.Server) error{benchHits, benchMoves, benchRotation} {
+		if err := bench(ctx, server); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func benchHits(ctx context.Context, server *dnstest.Server) error {
@@ -30,7 +35,7 @@ func benchHits(ctx context.Context, server *dnstest.Server) error {
 		names = append(names, fmt.Sprintf("service-%d.slipway.test.", i))
 		server.Set(names[i], time.Minute, netip.MustParseAddr("127.0.0.2"), netip.MustParseAddr("127.0.0.3"))
 	}
-	guard, err := server.NewGuard(dnsguard.Config{})
+	guard, err := dnstest.NewGuard(server.Addr(), dnsguard.Config{})
 	if err != nil {
 		return err
 	}

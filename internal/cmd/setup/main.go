@@ -25,6 +25,7 @@ func run(names []string) error {
 	known := map[string]tools.Tool{
 		"spark":         tools.Spark(),
 		"clickhouse":    tools.ClickHouse,
+		"dnsmasq":       tools.Dnsmasq,
 		"golangci-lint": tools.GolangciLint,
 		"python-lint":   tools.PythonLint,
 	}

@@ -9,10 +9,10 @@ import (
 	"github.com/slipway/slipway/dnsguard"
 )
 
-// NewGuard returns a guard that asks only this server, whatever the system's
-// files say.
-func (s *Server) NewGuard(cfg dnsguard.Config) (_ *dnsguard.Guard, err error) {
-	cfg.Resolver, err = dnsguard.NewStub(dnsguard.StubConfig{Servers: []string{s.Addr()}, ResolvConf: os.DevNull, Hosts: os.DevNull})
+// NewGuard returns a guard that asks only the server at addr, whatever the
+// system's files say.
+func NewGuard(addr string, cfg dnsguard.Config) (_ *dnsguard.Guard, err error) {
+	cfg.Resolver, err = dnsguard.NewStub(dnsguard.StubConfig{Servers: []string{addr}, ResolvConf: os.DevNull, Hosts: os.DevNull})
 	if err != nil {
 		return nil, err
 	}
@@ -22,7 +22,7 @@ func (s *Server) NewGuard(cfg dnsguard.Config) (_ *dnsguard.Guard, err error) {
 // Guard is NewGuard for a test. The guard stops with it.
 func (s *Server) Guard(tb testing.TB, cfg dnsguard.Config) *dnsguard.Guard {
 	tb.Helper()
-	guard, err := s.NewGuard(cfg)
+	guard, err := NewGuard(s.Addr(), cfg)
 	if err != nil {
 		tb.Fatal(err)
 	}

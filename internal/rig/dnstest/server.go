@@ -40,7 +40,12 @@ func Start() (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{addr: netip.AddrPortFrom(netip.MustParseAddr("127.0.0.1"), port), records: map[string][]dns.RR{}}
+	return StartAt(netip.AddrPortFrom(netip.MustParseAddr("127.0.0.1"), port))
+}
+
+// StartAt is Start on a given address.
+func StartAt(addr netip.AddrPort) (*Server, error) {
+	s := &Server{addr: addr, records: map[string][]dns.RR{}}
 	for _, network := range []string{"udp", "tcp"} {
 		started := make(chan error, 2)
 		server := &dns.Server{

@@ -16,6 +16,12 @@ var (
 
 	ClickHouse = chdb("26.7.3-stable.1")
 
+	// Dnsmasq has the version of the system's own distribution.
+	Dnsmasq = Tool{
+		Name:    "dnsmasq",
+		install: func(ctx context.Context, dir string) error { return system(ctx, dir, "dnsmasq", "dnsmasq-base") },
+	}
+
 	GolangciLint = Tool{
 		Name:  "golangci-lint-2.15.0",
 		needs: []string{"go"},
