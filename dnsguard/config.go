@@ -23,7 +23,7 @@ type Config struct {
 
 	// MinTTL and MaxTTL bound the time for which an answer is cached. MinTTL
 	// is also the least pause between lookups that failures prompt. The
-	// defaults are 1 s and 5 min.
+	// defaults are 1 s and 5 min, and give way to the other bound if that is set.
 	MinTTL, MaxTTL time.Duration
 
 	// MaxStale is how long past its TTL an answer is served while DNS fails.
@@ -32,8 +32,8 @@ type Config struct {
 
 	// Hold is how long an address stays in use after its name has vanished,
 	// or after a name that rotates its answers last gave it. The default is
-	// 1 min, and for a rotating name as much longer as it takes for an address
-	// to be missed by chance only once in a thousand times.
+	// 1 min for the first, and for the second as many TTLs as it takes for an
+	// address to be missed by chance only once in a thousand times.
 	Hold time.Duration
 
 	// Drain is how long a busy connection may go on after its address was
@@ -63,7 +63,7 @@ const (
 	// is at hand (RFC 8767).
 	staleAfter = 1800 * time.Millisecond
 
-	lookupTimeout = 2 * time.Minute // a backstop; resolvers have their own
+	lookupTimeout = 30 * time.Second
 	defaultHold   = time.Minute
 )
 

@@ -25,6 +25,7 @@ type Conn struct {
 	socket net.Conn
 	name   *name
 	addr   netip.Addr
+	port   uint16
 
 	calls    atomic.Int32  // Reads and Writes in progress
 	activity atomic.Uint64 // Reads and Writes begun

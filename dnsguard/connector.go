@@ -18,12 +18,20 @@ import (
 //
 // A retired connection is then closed at once if it is in the pool, and
 // otherwise when its query or transaction ends, or after [Config.Drain].
+// [Config.Logger] gets a warning if the driver connects past the Guard.
 //
 // What [database/sql.Conn.Raw] gives has a method Unwrap() driver.Conn, which
 // returns the driver's own connection.
-func (g *Guard) Connector(inner driver.Connector) driver.Connector { return connector{inner} }
+func (g *Guard) Connector(inner driver.Connector) driver.Connector {
+	return connector{inner, sync.OnceFunc(func() {
+		g.cfg.Logger.Warn("a database connection was not dialled by name through the guard, and does not follow DNS")
+	})}
+}
 
-type connector struct{ driver.Connector }
+type connector struct {
+	driver.Connector
+	bypassed func()
+}
 
 func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 	s := &session{busy: true}
@@ -31,6 +39,11 @@ func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		s.closeAll() // some drivers leak the socket of a failed handshake
 		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.conns) == 0 {
+		c.bypassed()
 	}
 	return &sqlConn{Conn: conn, session: s}, nil
 }

@@ -5,7 +5,8 @@ import (
 	"errors"
 	"net"
 	"net/netip"
-	"strings"
+	"slices"
+	"syscall"
 	"time"
 )
 
@@ -18,7 +19,8 @@ type dialFunc = func(ctx context.Context, network, address string) (net.Conn, er
 // those that failed lately last. When they fail or hang it resolves the name
 // again, at most once in [Config.MinTTL], and new addresses join the race.
 //
-// An IP address, or a network other than TCP, goes straight to [Config.Dial].
+// An IP address, or a network such as "unix", goes straight to [Config.Dial]. For
+// UDP the name is resolved, but the socket is not followed.
 func (g *Guard) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
 	conn, err := g.dial(ctx, g.cfg.Dial, network, address)
 	if c, ok := conn.(*Conn); ok {
@@ -27,10 +29,16 @@ func (g *Guard) DialContext(ctx context.Context, network, address string) (net.C
 	return conn, err
 }
 
+var ipNetworks = []string{"tcp", "tcp4", "tcp6", "udp", "udp4", "udp6"}
+
 func (g *Guard) dial(ctx context.Context, dial dialFunc, network, address string) (net.Conn, error) {
 	host, port, err := net.SplitHostPort(address)
-	if _, isIP := literal(host); isIP || err != nil || host == "" || !strings.HasPrefix(network, "tcp") {
+	if _, isIP := literal(host); isIP || err != nil || host == "" || !slices.Contains(ipNetworks, network) {
 		return dial(ctx, network, address)
+	}
+	number, err := net.DefaultResolver.LookupPort(ctx, network, port)
+	if err != nil { // no address is to blame for it
+		return nil, &net.OpError{Op: "dial", Net: network, Err: err}
 	}
 	n, err := g.pin(host)
 	if err != nil {
@@ -39,13 +47,10 @@ func (g *Guard) dial(ctx context.Context, dial dialFunc, network, address string
 	defer n.unpin()
 
 	start := time.Now()
-	r := &race{name: n, dial: dial, network: network, port: port}
+	r := &race{name: n, dial: dial, network: network, port: uint16(number)}
 	conn, err := r.run(ctx)
 	g.metrics.dialed(ctx, time.Since(start), err)
-	if err != nil {
-		return nil, err
-	}
-	return conn, nil
+	return conn, err
 }
 
 // DialAddr connects over TCP to one address of host. It is for a pool that
@@ -67,17 +72,35 @@ func (g *Guard) DialAddr(ctx context.Context, host string, addr netip.AddrPort) 
 	g.metrics.dialed(ctx, time.Since(start), err)
 	if err != nil {
 		if !errors.Is(ctx.Err(), context.Canceled) {
-			n.fail(addr.Addr())
+			n.dialFailed(addr, err)
 		}
 		return nil, err
 	}
 	n.await(ctx) // without an answer the address would count as gone
-	return n.track(conn, addr.Addr()), nil
+	return n.track(conn, addr), nil
+}
+
+// dialFailed blames an address, unless it has only refused one port while it
+// serves another.
+func (n *name) dialFailed(to netip.AddrPort, err error) {
+	n.mu.Lock()
+	serves := false
+	for c := range n.conns {
+		serves = serves || c.addr == to.Addr() && c.port != to.Port()
+	}
+	if serves = serves && errors.Is(err, syscall.ECONNREFUSED); serves {
+		n.hurryLocked(time.Now())
+	}
+	n.mu.Unlock()
+	if !serves {
+		n.fail(to.Addr())
+	}
 }
 
 // track adopts a new connection to addr.
-func (n *name) track(socket net.Conn, addr netip.Addr) *Conn {
-	c := &Conn{socket: socket, name: n, addr: addr}
+func (n *name) track(socket net.Conn, to netip.AddrPort) *Conn {
+	addr := to.Addr()
+	c := &Conn{socket: socket, name: n, addr: addr, port: to.Port()}
 	n.guard.metrics.opened()
 	n.mu.Lock()
 	defer n.mu.Unlock()

@@ -113,3 +113,38 @@ func TestDialAddrIsFollowedToo(t *testing.T) {
 		want(t, "retired", dnsguard.ConnOf(conn).Retired(), true)
 	})
 }
+
+func TestAnotherPortsFailureEndsNoHold(t *testing.T) {
+	inWorld(t, dnsguard.Config{}, func(t *testing.T, w *world) {
+		conn := w.dial()
+		w.move("")
+		w.with(func() { w.refuse = "A" })
+		for _, port := range []string{":2", ":99999", ":1"} {
+			if _, err := w.DialContext(t.Context(), "tcp", host+port); err == nil {
+				t.Errorf("port %s has answered", port)
+			}
+			want(t, "retired after a dial to "+port, conn.Retired(), port == ":1")
+		}
+	})
+}
+
+func TestUDPIsResolvedButNotFollowed(t *testing.T) {
+	inWorld(t, dnsguard.Config{}, func(t *testing.T, w *world) {
+		conn, err := w.DialContext(t.Context(), "udp", host+":1")
+		must(t, err)
+		defer conn.Close()
+		want(t, "peer", peer(conn), "A")
+		want(t, "followed", dnsguard.ConnOf(conn) != nil, false)
+	})
+}
+
+func TestStuckResolverIsAskedAgain(t *testing.T) {
+	inWorld(t, dnsguard.Config{}, func(t *testing.T, w *world) {
+		conn := w.dial()
+		w.with(func() { w.delay = time.Hour })
+		w.move("B")
+		w.with(func() { w.delay = 0 })
+		pass(32 * time.Second)
+		want(t, "retired", conn.Retired(), true)
+	})
+}

@@ -29,7 +29,8 @@ const (
 	// ednsSize is the largest reply that crosses common paths unfragmented.
 	ednsSize = 1232
 
-	maxAliases = 16
+	maxAliases  = 16
+	resendAfter = 1200 * time.Millisecond
 )
 
 // ask gets the addresses of one family, following aliases.
@@ -176,6 +177,10 @@ func exchange(ctx context.Context, network, server string, query *dns.Msg, timeo
 	conn := &dns.Conn{Conn: socket, UDPSize: dns.DefaultMsgSize}
 	if err := conn.WriteMsg(query); err != nil {
 		return nil, err
+	}
+	if network == "udp" { // so that one lost datagram does not hide a move for the whole timeout
+		wire, _ := query.Pack()
+		defer time.AfterFunc(resendAfter, func() { _, _ = socket.Write(wire) }).Stop()
 	}
 	for {
 		wire, err := conn.ReadMsgHeader(nil)

@@ -157,3 +157,10 @@ func TestSingleRequestAndNoAAAA(t *testing.T) {
 	want(t, "no-aaaa", resolve(t, stub(t, "options no-aaaa", s), host), found)
 	want(t, "AAAA queries", len(s.Asked(dns.TypeAAAA)), 1)
 }
+
+func TestLostDatagramIsSentAgain(t *testing.T) {
+	t.Parallel()
+	var queries atomic.Int32
+	s := serving(t, "A", only(func(q dns.Question) bool { return q.Qtype == dns.TypeA && queries.Add(1) == 1 }, dnstest.Silent))
+	want(t, "answer", resolve(t, stub(t, "options attempts:1 timeout:30", s), host), found)
+}

@@ -49,7 +49,11 @@ func New(cfg Config) (*Guard, error) {
 // [Config.MaxStale]. A name without addresses gives a [*net.DNSError] whose
 // IsNotFound is set.
 func (g *Guard) Lookup(ctx context.Context, host string) ([]netip.Addr, error) {
-	if n, ok := g.names.Load(host); ok {
+	n, ok := g.names.Load(host)
+	if !ok {
+		n, ok = g.names.Load(strings.ToLower(host))
+	}
+	if ok {
 		if r := n.(*name).hit(); r != nil {
 			return g.serve(ctx, r)
 		}
@@ -57,12 +61,12 @@ func (g *Guard) Lookup(ctx context.Context, host string) ([]netip.Addr, error) {
 	if answer, ok := literal(host); ok {
 		return answer.Addrs, nil
 	}
-	n, err := g.pin(host)
+	entry, err := g.pin(host)
 	if err != nil {
 		return nil, err
 	}
-	defer n.unpin()
-	return g.serve(ctx, n.await(ctx))
+	defer entry.unpin()
+	return g.serve(ctx, entry.await(ctx))
 }
 
 func (g *Guard) serve(ctx context.Context, r *result) ([]netip.Addr, error) {
@@ -73,7 +77,8 @@ func (g *Guard) serve(ctx context.Context, r *result) ([]netip.Addr, error) {
 }
 
 // Close stops all refreshing, ends every Watch, and waits for the lookups in
-// flight. Connections stay open, but no longer follow DNS.
+// flight. Connections no longer follow DNS, and stay open unless they
+// were already retired.
 func (g *Guard) Close() error {
 	g.mu.Lock()
 	g.cancel()

@@ -91,7 +91,7 @@ func (s *members) update(answer Answer, ttl time.Duration, now time.Time) {
 	}
 
 	// A name that vanishes and comes back is not rotating.
-	s.rotation.observe(s.clock, ttl, s.cfg.MinTTL, changed, returned && !s.vanished)
+	s.rotation.observe(s.clock, ttl, s.cfg.MinTTL, given, changed, returned && !s.vanished)
 	s.vanished = given == 0
 	hold := s.hold(given, len(list)+len(absent))
 	for _, m := range absent[:min(len(absent), maxAbsent)] {
@@ -118,7 +118,7 @@ func (s *members) hold(given, known int) time.Duration {
 	// An address is missing from n answers in a row with a chance of
 	// (1 - given/known)^n. Wait until that is one in a thousand.
 	answers := math.Ceil(math.Log(0.001) / math.Log1p(-float64(given)/float64(known)))
-	return max(defaultHold, time.Duration(min(answers, rotationMemory))*s.rotation.period)
+	return time.Duration(min(answers, rotationMemory)) * s.rotation.period
 }
 
 func (s *members) rotates() bool { return s.rotation.shown(s.clock) }

@@ -36,7 +36,7 @@ func TestSnapshotComparesDNSWithConnections(t *testing.T) {
 
 		w.cycle("D", "E")
 		w.watch()
-		pass(time.Minute)
+		pass(2 * time.Minute)
 		got = w.Snapshot()
 		want(t, "rotates", got[0].Rotates, true)
 		want(t, "error", got[0].Err, nil)

@@ -3,8 +3,10 @@ package dnsguard
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/netip"
+	"strings"
 	"time"
 )
 
@@ -17,9 +19,10 @@ const (
 
 // A race is one DialContext: staggered attempts on a name's addresses.
 type race struct {
-	name          *name
-	dial          dialFunc
-	network, port string
+	name    *name
+	dial    dialFunc
+	network string
+	port    uint16
 
 	tried   map[netip.Addr]bool
 	running map[netip.Addr]time.Time // since when
@@ -33,7 +36,7 @@ type attempt struct {
 	err  error
 }
 
-func (r *race) run(ctx context.Context) (*Conn, error) {
+func (r *race) run(ctx context.Context) (net.Conn, error) {
 	n := r.name
 	addrs, err := n.guard.serve(ctx, n.await(ctx))
 	// A name that has vanished may still have addresses on hold.
@@ -71,12 +74,15 @@ func (r *race) run(ctx context.Context) (*Conn, error) {
 		case a := <-r.ended:
 			if a.err == nil {
 				r.blameSlowerThan(a.addr)
-				return n.track(a.conn, a.addr), nil
+				if strings.HasPrefix(r.network, "udp") { // a wrapper would hide that it is a PacketConn
+					return a.conn, nil
+				}
+				return n.track(a.conn, netip.AddrPortFrom(a.addr, r.port)), nil
 			}
 			if ctx.Err() == nil {
 				delete(r.running, a.addr)
 				r.errs, due = append(r.errs, a.err), true
-				n.fail(a.addr)
+				n.dialFailed(netip.AddrPortFrom(a.addr, r.port), a.err)
 			}
 		case <-timer:
 			if due {
@@ -107,7 +113,7 @@ func (r *race) next() (_ netip.Addr, asking bool, changed <-chan struct{}) {
 	defer n.mu.Unlock()
 	asking = n.asking && !n.stopped
 	for _, addr := range n.members.dialOrder(time.Now()) {
-		wrongFamily := r.network == "tcp4" && !addr.Is4() || r.network == "tcp6" && addr.Is4()
+		wrongFamily := strings.HasSuffix(r.network, "4") && !addr.Is4() || strings.HasSuffix(r.network, "6") && addr.Is4()
 		if !r.tried[addr] && !wrongFamily {
 			return addr, asking, n.changed
 		}
@@ -118,7 +124,7 @@ func (r *race) next() (_ netip.Addr, asking bool, changed <-chan struct{}) {
 func (r *race) start(ctx context.Context, addr netip.Addr) {
 	r.tried[addr], r.running[addr] = true, time.Now()
 	go func() {
-		conn, err := r.dial(ctx, r.network, net.JoinHostPort(addr.String(), r.port))
+		conn, err := r.dial(ctx, r.network, netip.AddrPortFrom(addr, r.port).String())
 		select {
 		case r.ended <- attempt{addr, conn, err}:
 		case <-ctx.Done():
@@ -147,7 +153,7 @@ func (r *race) verdict() error {
 	if len(r.errs) == 1 {
 		return r.errs[0]
 	}
-	return r.failure(errors.Join(r.errs...))
+	return r.failure(fmt.Errorf("no address of %s works:\n%w", r.name.host, errors.Join(r.errs...)))
 }
 
 func (r *race) failure(err error) error { return &net.OpError{Op: "dial", Net: r.network, Err: err} }

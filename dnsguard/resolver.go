@@ -15,7 +15,8 @@ import (
 type Resolver interface {
 	// Resolve returns an Answer without addresses, and no error, when it knows
 	// that host has none. An error means that it could not find out, and makes
-	// a Guard keep what it has. Resolve must return once ctx is done.
+	// a Guard keep what it has. Resolve must return once ctx is done, which for a
+	// Guard is after 30 s. Until then it is not asked for the same host again.
 	Resolve(ctx context.Context, host string) (Answer, error)
 }
 

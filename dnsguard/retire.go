@@ -24,7 +24,8 @@ func ConnOf(c net.Conn) *Conn {
 	}
 }
 
-// Acquire marks the Conn as busy until the matching Release. If it reports
+// Acquire marks the Conn as busy until the matching Release. Every use needs it,
+// the first after the dial too. If it reports
 // false the Conn is retired or closed and was not marked: the pool should
 // discard it and take another. A multiplexed Conn may be acquired many times.
 func (c *Conn) Acquire() bool {
@@ -41,9 +42,8 @@ func (c *Conn) Acquire() bool {
 	return true
 }
 
-// Release ends a use that began with Acquire or with the dial. It reports
-// whether the pool should keep the Conn. A retired one is closed with its last
-// Release.
+// Release ends a use that began with Acquire. It reports whether the pool should
+// keep the Conn. A retired one is closed with its last Release.
 func (c *Conn) Release() bool {
 	if c == nil {
 		return true

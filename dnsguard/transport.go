@@ -60,7 +60,9 @@ type transport struct {
 // A hostPool lives while it has a request or a connection.
 type hostPool struct {
 	*http.Transport
-	host string
+	host     string
+	replaced context.Context // done once it takes no new requests
+	replace  context.CancelFunc
 
 	// Guarded by transport.mu.
 	requests int
@@ -75,10 +77,15 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, t.err
 	}
 	p := t.enter(strings.ToLower(req.URL.Hostname()))
-	done := sync.OnceFunc(func() { t.settle(p, func() { p.requests-- }) })
-	resp, err := p.RoundTrip(req)
+	resp, end, err := p.queuedTrip(req)
+	done := sync.OnceFunc(func() {
+		end()
+		t.settle(p, func() { p.requests-- })
+	})
 	if err != nil || resp.Body == http.NoBody {
-		done()
+		if done(); errors.Is(err, errRequeued) {
+			return t.RoundTrip(req)
+		}
 		return resp, err
 	}
 	if stream, upgraded := resp.Body.(io.ReadWriteCloser); upgraded {
@@ -105,6 +112,7 @@ func (t *transport) enter(host string) *hostPool {
 	p := t.pools[host]
 	if p == nil {
 		p = &hostPool{Transport: t.template.Clone(), host: host, conns: map[*poolConn]struct{}{}}
+		p.replaced, p.replace = context.WithCancel(context.Background())
 		p.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
 			return t.connect(ctx, p, network, address)
 		}
@@ -131,6 +139,7 @@ func (t *transport) connect(ctx context.Context, p *hostPool, network, address s
 func (t *transport) dropLocked(p *hostPool) {
 	if t.pools[p.host] == p {
 		delete(t.pools, p.host)
+		p.replace()
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -40,6 +41,9 @@ var flavors = []flavor{
 	}},
 	{"h2", "HTTP/2.0", true, func(c *tls.Config) *http.Transport {
 		return &http.Transport{TLSClientConfig: c, ForceAttemptHTTP2: true}
+	}},
+	{"h2, one connection", "HTTP/2.0", true, func(c *tls.Config) *http.Transport {
+		return &http.Transport{TLSClientConfig: c, ForceAttemptHTTP2: true, MaxConnsPerHost: 1}
 	}},
 	{"h2c", "HTTP/2.0", false, func(*tls.Config) *http.Transport {
 		t := &http.Transport{Protocols: new(http.Protocols)}
@@ -145,7 +149,9 @@ func underLoad(t *testing.T, request func() error) (stop func()) {
 func TestHTTPFollowsMovesAndFailsNoRequest(t *testing.T) {
 	eachFlavor(t, func(t *testing.T, f flavor) {
 		w := newWeb(t, f, 12, dnsguard.Config{Drain: time.Hour})
+		var posts atomic.Int64
 		stop := underLoad(t, func() error {
+			posts.Add(1)
 			proto, err := w.post()
 			if err == nil && proto != f.proto {
 				return errors.New("spoken: " + proto)
@@ -159,6 +165,10 @@ func TestHTTPFollowsMovesAndFailsNoRequest(t *testing.T) {
 			})
 		}
 		stop()
+		for _, h := range w.Hosts {
+			posts.Add(-h.Requests.Load())
+		}
+		want(t, "requests made less requests served", posts.Load(), 0)
 	})
 }
 
@@ -281,4 +291,34 @@ func TestPlainBaseStillSpeaksHTTP2(t *testing.T) {
 	}}, 1, dnsguard.Config{})
 	proto, err := w.post()
 	want(t, "protocol", fmt.Sprint(proto, " ", err), "HTTP/2.0 <nil>")
+}
+
+func TestQueuedRequestsLeaveTheOldHost(t *testing.T) {
+	w := newWeb(t, flavors[1], 2, dnsguard.Config{Drain: time.Hour})
+	for range 2 { // these take up both connections
+		stream, err := w.client.Get(w.url + "/stream")
+		must(t, err)
+		defer stream.Body.Close()
+	}
+	var queued atomic.Int32
+	ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{GetConn: func(string) { queued.Add(1) }})
+	var wg sync.WaitGroup
+	for range 20 {
+		wg.Go(func() {
+			req, _ := http.NewRequestWithContext(ctx, http.MethodPost, w.url, bufio.NewReader(strings.NewReader("ping")))
+			resp, err := w.client.Do(req)
+			if err != nil {
+				t.Error(err)
+				return
+			}
+			defer resp.Body.Close()
+			echo, _ := io.ReadAll(resp.Body)
+			want(t, "echo", string(echo), "ping")
+		})
+	}
+	wait.For(t, "all are queued", func() bool { return queued.Load() == 20 })
+	w.point(1)
+	wait.For(t, "the new host has had them", func() bool { return w.Hosts[1].Requests.Load() == 20 })
+	wg.Wait()
+	want(t, "requests to the old host", w.Hosts[0].Requests.Load(), 2)
 }

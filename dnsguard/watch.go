@@ -16,7 +16,7 @@ type Change struct {
 }
 
 // Watch yields the addresses that connections to host may use: first when DNS
-// has answered, and then whenever the set changes, until ctx is done or the
+// has answered, even if with none, and then whenever the set changes, until ctx is done or the
 // Guard is closed. It keeps the name refreshed meanwhile.
 //
 // The set is DNS's last answer plus the addresses on hold. Neither a new order

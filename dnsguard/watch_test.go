@@ -163,3 +163,15 @@ func TestHoldCanBeSet(t *testing.T) {
 		want(t, "changes", changes(), "AB+-C")
 	})
 }
+
+func TestFailoverThatFlickersIsNotRotation(t *testing.T) {
+	inWorld(t, dnsguard.Config{}, func(t *testing.T, w *world) {
+		changes := w.watch()
+		pass(5 * ttl)
+		changes()
+		for _, answer := range []string{"B", "A", "B"} {
+			w.move(answer)
+		}
+		want(t, "changes", changes(), "B+B-A A+A-B B+B-A")
+	})
+}

@@ -16,7 +16,7 @@ import (
 	"github.com/slipway/slipway/internal/rig/webtest"
 )
 
-// benchRotation runs for longer than the default hold, or nothing could be closed.
+// benchRotation runs for many times the default hold, or little could be closed.
 func benchRotation(ctx context.Context, server *dnstest.Server) error {
 	const (
 		name             = "rotating.slipway.test."
