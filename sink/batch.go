@@ -1,12 +1,10 @@
 package sink
 
 import (
-	"fmt"
 	"slices"
 	"time"
 	"unsafe"
 
-	"github.com/slipway/slipway/sink/internal/cluster"
 	"github.com/slipway/slipway/sink/internal/native"
 )
 
@@ -17,7 +15,9 @@ import (
 // instead of making a tiny part each.
 type batch[T any] struct {
 	buffers[T]
-	token      string
+	serial     uint64
+	key        string // the caller's, if it gave one
+	claims     []claim
 	bytes      int // its share of Sink.held
 	timer      *time.Timer
 	dispatched bool
@@ -25,6 +25,22 @@ type batch[T any] struct {
 
 	done     chan struct{}
 	failures []Failure[T] // set before done is closed
+}
+
+// A claim is neighbouring rows of a batch that are on one receipt.
+type claim struct {
+	receipt  *Receipt
+	from, to int
+}
+
+// claim puts the next row on a receipt.
+func (b *batch[T]) claim(r *Receipt) {
+	if last := len(b.claims) - 1; last >= 0 && b.claims[last].receipt == r && b.claims[last].to == len(b.rows) {
+		b.claims[last].to++
+		return
+	}
+	b.claims = append(b.claims, claim{r, len(b.rows), len(b.rows) + 1})
+	r.waiting++
 }
 
 // buffers are the rows of a batch, both encoded and as the caller gave them.
@@ -60,7 +76,7 @@ func (s *Sink[T]) batchLocked(layout *native.Layout[T]) *batch[T] {
 
 func (s *Sink[T]) newBatchLocked(layout *native.Layout[T]) *batch[T] {
 	s.serial++
-	b := &batch[T]{token: fmt.Sprintf("%s-%d", s.id, s.serial), done: make(chan struct{})}
+	b := &batch[T]{serial: s.serial, done: make(chan struct{})}
 	if i := slices.IndexFunc(s.spare, func(spare buffers[T]) bool { return spare.layout == layout }); i >= 0 {
 		b.buffers = s.spare[i]
 		s.spare = slices.Delete(s.spare, i, i+1)
@@ -90,38 +106,12 @@ func (s *Sink[T]) dispatchLocked(b *batch[T]) {
 		return
 	}
 	b.dispatched = true
-	if len(b.rows) == 0 { // its only rows were refused
+	if len(b.rows) == 0 { // its rows were refused
 		s.sealLocked(b)
 		s.endLocked(b)
 		return
 	}
 	s.deliveries.Go(func() { s.deliver(b) })
-}
-
-func (s *Sink[T]) deliver(b *batch[T]) {
-	inDoubt, err := s.cluster.Deliver(s.ctx, func() cluster.Payload {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.sealLocked(b)
-		return cluster.Payload{Block: b.block, Token: b.token}
-	})
-	if err != nil {
-		b.failures = []Failure[T]{{Rows: slices.Clone(b.rows), Outcome: outcomeOf(inDoubt), Err: err}}
-	} else if s.encoder.Committed != nil {
-		s.encoder.Committed(b.rows)
-	}
-
-	committed := len(b.rows)
-	clear(b.rows) // or a spare would keep alive what they point to
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, f := range b.failures {
-		committed -= len(f.Rows)
-		s.keepLocked(f, b.bytes*len(f.Rows)/len(b.rows))
-	}
-	s.counts.Committed += int64(committed)
-	s.metrics.count(committed, "committed")
-	s.endLocked(b)
 }
 
 func (s *Sink[T]) endLocked(b *batch[T]) {
@@ -135,6 +125,9 @@ func (s *Sink[T]) endLocked(b *batch[T]) {
 
 	s.held -= b.bytes
 	delete(s.pending, b)
+	for _, c := range b.claims {
+		c.receipt.settleLocked()
+	}
 	close(b.done)
 	s.signalLocked()
 }

@@ -30,18 +30,14 @@ const (
 	Unknown Outcome = "outcome unknown"
 )
 
-func outcomeOf(inDoubt bool) Outcome {
-	if inDoubt {
-		return Unknown
-	}
-	return NotWritten
-}
-
 // A Failure is rows that go back to the caller, and why.
 type Failure[T any] struct {
 	Rows    []T
 	Outcome Outcome
 	Err     error
+
+	// Key is that of [Sink.SendKeyed], if the rows came with one.
+	Key string
 }
 
 // A WriteError holds the rows that a Write did not take. All are [NotWritten],
@@ -62,12 +58,19 @@ type summary struct {
 }
 
 func summarize[T any](failures []Failure[T]) *summary {
-	s := &summary{rows: map[Outcome]int{}}
+	s := &summary{}
 	for _, f := range failures {
-		s.rows[f.Outcome] += count(f.Rows)
-		s.causes = append(s.causes, f.Err)
+		s.add(count(f.Rows), f.Outcome, f.Err)
 	}
 	return s
+}
+
+func (s *summary) add(rows int, outcome Outcome, cause error) {
+	if s.rows == nil {
+		s.rows = map[Outcome]int{}
+	}
+	s.rows[outcome] += rows
+	s.causes = append(s.causes, cause)
 }
 
 // count looks inside the record batches of package arrowrows.

@@ -2,7 +2,6 @@ package sink
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 )
@@ -17,26 +16,37 @@ import (
 // The caller may reuse the slice, and whatever the rows point to, when Write
 // returns. That does not change what is stored, but it does show in the copies
 // that [Sink.Undelivered] returns.
-func (s *Sink[T]) Write(ctx context.Context, rows ...T) error {
+func (s *Sink[T]) Write(ctx context.Context, rows ...T) error { return s.write(ctx, rows, nil) }
+
+func (s *Sink[T]) write(ctx context.Context, rows []T, r *Receipt) error {
 	var refused []Failure[T]
 	for len(rows) > 0 {
-		n, freed, err := s.take(rows, &refused)
+		n, freed, err := s.take(rows, r, &refused)
 		if rows = rows[n:]; freed != nil {
-			select {
-			case <-freed:
-			case <-ctx.Done():
-				err = context.Cause(ctx)
-			}
+			err = await(ctx, freed)
 		}
 		if err != nil {
 			refused = append(refused, Failure[T]{Rows: slices.Clone(rows), Outcome: NotWritten, Err: err})
 			break
 		}
 	}
+	return writeError(refused)
+}
+
+func writeError[T any](refused []Failure[T]) error {
 	if refused == nil {
 		return nil
 	}
 	return &WriteError[T]{Failures: refused}
+}
+
+func await(ctx context.Context, freed <-chan struct{}) error {
+	select {
+	case <-freed:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 }
 
 // stride is how many rows one writer encodes before others get the lock.
@@ -44,12 +54,9 @@ const stride = 4096
 
 // take consumes the first n rows. If the buffer is full it returns a channel to
 // wait on.
-func (s *Sink[T]) take(rows []T, refused *[]Failure[T]) (n int, freed <-chan struct{}, err error) {
+func (s *Sink[T]) take(rows []T, r *Receipt, refused *[]Failure[T]) (n int, freed <-chan struct{}, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed {
-		return 0, nil, ErrClosed
-	}
 	var b *batch[T]
 	defer func() { // a row's own marshalling code may panic
 		if b != nil && !b.sealed {
@@ -58,8 +65,7 @@ func (s *Sink[T]) take(rows []T, refused *[]Failure[T]) (n int, freed <-chan str
 	}()
 
 	for ; n < min(len(rows), stride); n++ {
-		if s.held >= s.cfg.BufferBytes {
-			freed, err = s.fullLocked()
+		if freed, err = s.roomLocked(); freed != nil || err != nil {
 			return n, freed, err
 		}
 		s.row = rows[n]
@@ -68,7 +74,7 @@ func (s *Sink[T]) take(rows []T, refused *[]Failure[T]) (n int, freed <-chan str
 			if b == nil || b.sealed || b.layout != layout {
 				b = s.batchLocked(layout)
 			}
-			err = s.appendLocked(b)
+			err = s.appendLocked(b, r)
 		}
 		if err != nil {
 			*refused = append(*refused, Failure[T]{Rows: []T{s.row}, Outcome: NotWritten, Err: err})
@@ -80,8 +86,8 @@ func (s *Sink[T]) take(rows []T, refused *[]Failure[T]) (n int, freed <-chan str
 	return n, nil, nil
 }
 
-// appendLocked adds s.row to b.
-func (s *Sink[T]) appendLocked(b *batch[T]) error {
+// appendLocked adds s.row to b, on a receipt unless that is nil.
+func (s *Sink[T]) appendLocked(b *batch[T], r *Receipt) error {
 	before := b.block.Size()
 	err := b.layout.Append(b.block, &s.row)
 	if err == nil && !b.block.Commit(before+s.cfg.BufferBytes) {
@@ -91,23 +97,30 @@ func (s *Sink[T]) appendLocked(b *batch[T]) error {
 		b.block.Rollback()
 		return err
 	}
+	if r != nil {
+		b.claim(r)
+	}
 	b.rows = append(b.rows, s.row)
 	s.chargeLocked(b, b.block.Size()-before+s.rowSize())
 	return nil
 }
 
-// fullLocked starts whatever could make room, and returns what to wait on.
-func (s *Sink[T]) fullLocked() (<-chan struct{}, error) {
-	if len(s.pending) == 0 {
-		return nil, errors.Join(errFullOfUndelivered, summarize(s.undelivered))
+// roomLocked returns nothing if a row can be taken. If the buffer is full, it
+// starts whatever could make room, and returns what to wait on.
+func (s *Sink[T]) roomLocked() (<-chan struct{}, error) {
+	switch {
+	case s.closed:
+		return nil, ErrClosed
+	case s.held < s.cfg.BufferBytes:
+		return nil, nil
+	case len(s.pending) == 0:
+		return nil, fmt.Errorf("the buffer is full of undelivered rows: %w", summarize(s.undelivered))
 	}
 	for _, b := range s.open {
 		s.dispatchLocked(b)
 	}
 	return s.freed, nil
 }
-
-var errFullOfUndelivered = errors.New("the buffer is full of undelivered rows")
 
 func (s *Sink[T]) signalLocked() {
 	close(s.freed)

@@ -86,15 +86,31 @@ func (s *Sink) bind(columns []native.Column) (*native.Encoder[row], error) {
 // the caller may release it on return. An error is a
 // [*sink.WriteError] of [arrow.RecordBatch].
 func (s *Sink) Write(ctx context.Context, record arrow.RecordBatch) error {
+	_, err := s.Send(ctx, record)
+	return err
+}
+
+// Send is [sink.Sink.Send], and otherwise like Write.
+func (s *Sink) Send(ctx context.Context, record arrow.RecordBatch) (*sink.Receipt, error) {
+	return s.send(record, func(rows []row) (*sink.Receipt, error) { return s.rows.Send(ctx, rows...) })
+}
+
+// SendKeyed is [sink.Sink.SendKeyed], and otherwise like Write.
+func (s *Sink) SendKeyed(ctx context.Context, key string, record arrow.RecordBatch) (*sink.Receipt, error) {
+	return s.send(record, func(rows []row) (*sink.Receipt, error) { return s.rows.SendKeyed(ctx, key, rows...) })
+}
+
+func (s *Sink) send(record arrow.RecordBatch, pass func([]row) (*sink.Receipt, error)) (*sink.Receipt, error) {
 	src, err := s.newSource(record)
 	if err != nil {
 		record.Retain()
-		return &sink.WriteError[arrow.RecordBatch]{Failures: []sink.Failure[arrow.RecordBatch]{
+		receipt, _ := pass(nil)
+		return receipt, &sink.WriteError[arrow.RecordBatch]{Failures: []sink.Failure[arrow.RecordBatch]{
 			{Rows: []arrow.RecordBatch{record}, Outcome: sink.NotWritten, Err: err},
 		}}
 	}
 	if record.NumRows() == 0 {
-		return nil
+		return pass(nil)
 	}
 	rows := make([]row, record.NumRows())
 	for i := range rows {
@@ -102,11 +118,11 @@ func (s *Sink) Write(ctx context.Context, record arrow.RecordBatch) error {
 	}
 	record.Retain()
 	src.rows.Store(record.NumRows())
-	err = s.rows.Write(ctx, rows...)
+	receipt, err := pass(rows)
 	if refused, ok := errors.AsType[*sink.WriteError[row]](err); ok {
-		return &sink.WriteError[arrow.RecordBatch]{Failures: slice(refused.Failures)}
+		err = &sink.WriteError[arrow.RecordBatch]{Failures: slice(refused.Failures)}
 	}
-	return err
+	return receipt, err
 }
 
 func (s *Sink) newSource(record arrow.RecordBatch) (*source, error) {
@@ -150,7 +166,7 @@ func slice(failures []sink.Failure[row]) []sink.Failure[arrow.RecordBatch] {
 			rows = rows[n:]
 		}
 		release(f.Rows)
-		out = append(out, sink.Failure[arrow.RecordBatch]{Rows: records, Outcome: f.Outcome, Err: f.Err})
+		out = append(out, sink.Failure[arrow.RecordBatch]{Rows: records, Outcome: f.Outcome, Err: f.Err, Key: f.Key})
 	}
 	return out
 }

@@ -1,3 +1,5 @@
+//go:build unix
+
 // Command bench runs each benchmark beside its peer, in turns, and prints every
 // figure as a line "name<TAB>value". Its arguments choose groups.
 package main
@@ -15,6 +17,7 @@ import (
 
 var groups = map[string]func(context.Context) error{
 	"dnsguard": benchDNSGuard,
+	"sink":     benchSink,
 }
 
 func main() {

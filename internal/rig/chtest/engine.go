@@ -45,19 +45,30 @@ func Start(ctx context.Context, dir, config string) (*Engine, error) {
 	var err1, err2 error
 	e.tcpPort, err1 = proc.FreePort()
 	e.webPort, err2 = proc.FreePort()
-	config = "<clickhouse><users_config>users.xml</users_config>" + config + "</clickhouse>"
-	err := errors.Join(err1, err2,
-		os.MkdirAll(dir, 0o700),
-		os.WriteFile(filepath.Join(dir, "users.xml"), usersXML, 0o600),
-		os.WriteFile(filepath.Join(dir, "config.xml"), []byte(config), 0o600))
-	if err != nil {
-		return nil, err
+	err := errors.Join(err1, err2, os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, "users.xml"), usersXML, 0o600))
+	if err == nil {
+		err = e.Configure(ctx, config)
 	}
-	if err := e.Restart(ctx); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return e, nil
 }
+
+// Configure restarts the engine with another config, as in [Start].
+func (e *Engine) Configure(ctx context.Context, config string) error {
+	// A server's own configuration file has this too.
+	const grants = "<access_control_improvements><select_from_system_db_requires_grant>true" +
+		"</select_from_system_db_requires_grant></access_control_improvements>"
+	config = "<clickhouse><users_config>users.xml</users_config>" + grants + config + "</clickhouse>"
+	if err := os.WriteFile(filepath.Join(e.dir, "config.xml"), []byte(config), 0o600); err != nil {
+		return err
+	}
+	return e.Restart(ctx)
+}
+
+// Port returns the engine's own native port, by which it knows itself in a cluster.
+func (e *Engine) Port() uint16 { return e.tcpPort }
 
 // Restart kills the engine if it runs, and starts it on the same data and ports.
 func (e *Engine) Restart(ctx context.Context) error {

@@ -5,15 +5,12 @@
 package hivetest
 
 import (
-	"context"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
 	"testing"
-	"time"
 
 	"github.com/slipway/slipway/internal/rig/proc"
 	"github.com/slipway/slipway/internal/rig/sparktest"
@@ -57,25 +54,7 @@ func New(tb testing.TB, spark sparktest.Spark) *Metastore {
 		"-cp", dir+string(os.PathListSeparator)+filepath.Join(spark.Home, "jars", "*"),
 		"org.apache.hadoop.hive.metastore.HiveMetaStore", "-p", strconv.Itoa(int(port)))
 	cmd.Dir = dir
-	m := &Metastore{Addr: fmt.Sprintf("127.0.0.1:%d", port)}
-	if m.process, err = proc.Start(cmd); err != nil {
-		tb.Fatal(err)
-	}
-	tb.Cleanup(m.Kill)
-
-	ctx, cancel := context.WithTimeout(tb.Context(), 3*time.Minute)
-	defer cancel()
-	err = m.process.Await(ctx, func(ctx context.Context) error {
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", m.Addr)
-		if err != nil {
-			return err
-		}
-		return conn.Close()
-	})
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return m
+	return &Metastore{Addr: fmt.Sprint("127.0.0.1:", port), process: proc.Serve(tb, cmd, port)}
 }
 
 // URI returns the server's thrift:// URI.

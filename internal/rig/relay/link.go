@@ -49,7 +49,7 @@ func (l *link) run() {
 	if !l.pass() {
 		return
 	}
-	conn, err := net.Dial("tcp", l.relay.cfg.Target)
+	conn, err := net.Dial("tcp", l.relay.Target())
 	if err != nil {
 		l.reset()
 		return

@@ -7,7 +7,11 @@ import (
 	"io"
 )
 
-const serverEndOfStream = 5
+// Types of packet.
+const (
+	clientHello       = 0
+	serverEndOfStream = 5
+)
 
 // emptyAddendum is the rest of the native handshake, an empty quota key. The
 // relay sends it for a client that left between the two parts.
@@ -23,12 +27,11 @@ func readHello(r *bufio.Reader) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		hello = binary.AppendUvarint(hello, n)
+		if hello = binary.AppendUvarint(hello, n); hello[0] != clientHello || isText && n > 64<<10 {
+			return nil, errors.New("not a native hello")
+		}
 		if !isText {
 			continue
-		}
-		if n > 64<<10 {
-			return nil, errors.New("not a native hello")
 		}
 		hello = append(hello, make([]byte, n)...)
 		if _, err := io.ReadFull(r, hello[len(hello)-int(n):]); err != nil {

@@ -73,6 +73,20 @@ func Start(cfg Config) (*Relay, error) {
 // Addr returns the address that clients connect to.
 func (r *Relay) Addr() netip.AddrPort { return r.cfg.Listen }
 
+// Target returns where new connections lead.
+func (r *Relay) Target() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.cfg.Target
+}
+
+// SetTarget leads new connections elsewhere, as a balancer may.
+func (r *Relay) SetTarget(target string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.cfg.Target = target
+}
+
 // Stats returns the relay's counters.
 func (r *Relay) Stats() Stats {
 	r.mu.Lock()

@@ -25,11 +25,11 @@ const (
 	misconfigured class = "misconfigured" // give up
 	badData       class = "bad_data"      // give up
 	tooScattered  class = "partitions"    // give up: the block spans too many partitions
-	windowMoved   class = "window"        // give up
+	unprovable    class = "unprovable"    // give up: a retry's success would prove nothing
 )
 
 func (c class) final() bool {
-	return c == misconfigured || c == badData || c == tooScattered || c == windowMoved
+	return c == misconfigured || c == badData || c == tooScattered || c == unprovable
 }
 
 // The names are those of ClickHouse's errorCodeToName.
@@ -84,8 +84,10 @@ func classify(err error) class {
 		return misconfigured
 	case errors.Is(err, table.ErrMissing), errors.Is(err, table.ErrReadOnly), errors.Is(err, table.ErrChanged):
 		return tableUnfit
-	case errors.Is(err, ErrWindow):
-		return windowMoved
+	case errors.Is(err, errScattered):
+		return tooScattered
+	case errors.Is(err, errWindow), errors.Is(err, errRestarted):
+		return unprovable
 	}
 	return network
 }
@@ -107,19 +109,20 @@ func classifyCode(e *clickhouse.Exception) class {
 }
 
 // storedNothing reports whether an INSERT that ended in err cannot have stored
-// a row. Most errors can strike between the commits of two partitions, and with
-// views any check on the data can fail after the table itself has committed.
-func storedNothing(err error, hasViews bool) bool {
+// a row. Most errors can strike between the commits of two partitions. Any can
+// strike in a view or a shard after another table has committed.
+func storedNothing(err error, t *table.Table) bool {
 	e, ok := errors.AsType[*clickhouse.Exception](err)
 	if !ok {
 		return false
 	}
-	if slices.Contains([]int32{62, 115, 192, 193, 194, 195, 202, 452, 516}, e.Code) { // before the query starts
-		return true
+	class := classifyCode(e)
+	refusedRows := class == badData || class == tooScattered
+	switch {
+	case t.HasShards(), strings.Contains(e.Message, "while pushing to view"):
+		return false
+	case t.HasViews: // the codes are of errors that come before the query starts
+		return refusedRows || slices.Contains([]int32{62, 115, 192, 193, 194, 195, 202, 452, 516}, e.Code)
 	}
-	switch classifyCode(e) {
-	case misconfigured, badData, tooScattered:
-		return !hasViews
-	}
-	return !hasViews && slices.Contains([]int32{60, 81, 252}, e.Code) // before the block is split
+	return refusedRows || class == misconfigured || slices.Contains([]int32{60, 81, 202, 252}, e.Code)
 }

@@ -187,7 +187,7 @@ func (e *noNodeError) Error() string {
 	return text + ": " + errors.Join(e.causes...).Error()
 }
 
-// Close ends all connections and waits for the goroutines. No Deliver may be running.
+// Close ends all connections and waits for the goroutines. No Store may be running.
 func (c *Cluster) Close() {
 	c.cancel()
 	c.wg.Wait()

@@ -8,15 +8,8 @@ import (
 
 	"github.com/cenkalti/backoff/v4"
 
-	"github.com/slipway/slipway/sink/internal/native"
 	"github.com/slipway/slipway/sink/internal/table"
 )
-
-// A Payload is what every attempt of a delivery sends.
-type Payload struct {
-	Block *native.Block
-	Token string
-}
 
 // A delivery is the attempts to store one Payload.
 type delivery struct {
@@ -24,6 +17,10 @@ type delivery struct {
 
 	inDoubt bool          // an attempt may have stored some of it
 	since   table.Reading // from before the first such attempt
+
+	// absent are rows that the server has acknowledged without having them, and
+	// present the others.
+	absent, present []int
 
 	// Guarded by the cluster's lock.
 	pinned   string // the only log that it may go to
@@ -43,16 +40,17 @@ func (d *delivery) nodeDied(err error) {
 	}
 }
 
-// ErrWindow says that a retry could no longer be told from a new insert.
-var ErrWindow = errors.New("the deduplication window may have moved past an unanswered attempt")
+// errWindow says that a retry could no longer be told from a new insert.
+var errWindow = errors.New("the deduplication window may have moved past an unanswered attempt")
 
-// Deliver stores a payload. With an error it reports whether some or all of the
-// payload may be stored nonetheless.
-//
-// It calls payload only once it has a node or has found none, so that a batch
-// can go on growing while it waits for its turn.
-func (c *Cluster) Deliver(ctx context.Context, payload func() Payload) (inDoubt bool, err error) {
-	d := &delivery{granted: make(chan grant, 1)}
+func newDelivery() *delivery { return &delivery{granted: make(chan grant, 1)} }
+
+// An action is one attempt's work on a connection that has been checked.
+type action func(context.Context, *conn) error
+
+// retry repeats an action until it succeeds or is not worth repeating. It calls
+// ready whenever it has been given a node or found none.
+func (c *Cluster) retry(ctx context.Context, d *delivery, ready func(), act action) error {
 	defer c.hold(d, "")
 	var (
 		pauses   backoff.BackOff
@@ -60,9 +58,9 @@ func (c *Cluster) Deliver(ctx context.Context, payload func() Payload) (inDoubt 
 		surprise int
 	)
 	for {
-		err := c.try(ctx, d, payload)
+		err := c.try(ctx, d, ready, act)
 		if err == nil {
-			return false, nil
+			return nil
 		}
 		class := classify(err)
 		if class == unheardOf {
@@ -74,14 +72,14 @@ func (c *Cluster) Deliver(ctx context.Context, payload func() Payload) (inDoubt 
 			err = fmt.Errorf("%w; before that: %w", err, last)
 		}
 		if ctx.Err() != nil || class.final() || surprise == 3 {
-			return d.inDoubt, err
+			return err
 		}
 
 		var pause time.Duration
 		if pauses == nil {
 			pauses = backoff.NewExponentialBackOff(
 				backoff.WithInitialInterval(50*time.Millisecond),
-				backoff.WithMaxInterval(min(5*time.Second, c.cfg.RetryFor/8)),
+				backoff.WithMaxInterval(min(2*time.Second, c.cfg.RetryFor/8)),
 				backoff.WithMaxElapsedTime(c.cfg.RetryFor))
 			if class == overloaded {
 				pause = pauses.NextBackOff()
@@ -90,7 +88,7 @@ func (c *Cluster) Deliver(ctx context.Context, payload func() Payload) (inDoubt 
 			pause = pauses.NextBackOff()
 		}
 		if pause == backoff.Stop {
-			return d.inDoubt, fmt.Errorf("gave up after %s: %w", c.cfg.RetryFor, err)
+			return fmt.Errorf("gave up after %s: %w", c.cfg.RetryFor, err)
 		}
 		select {
 		case <-time.After(pause):
@@ -102,7 +100,7 @@ func (c *Cluster) Deliver(ctx context.Context, payload func() Payload) (inDoubt 
 }
 
 // try makes one attempt, and tells the node and the router what came of it.
-func (c *Cluster) try(ctx context.Context, d *delivery, payload func() Payload) error {
+func (c *Cluster) try(ctx context.Context, d *delivery, ready func(), act action) error {
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
 	c.mu.Lock()
@@ -110,7 +108,7 @@ func (c *Cluster) try(ctx context.Context, d *delivery, payload func() Payload) 
 	c.mu.Unlock()
 
 	n, err := c.acquire(ctx, d)
-	p := payload()
+	ready()
 	if err != nil {
 		return err
 	}
@@ -124,7 +122,12 @@ func (c *Cluster) try(ctx context.Context, d *delivery, payload func() Payload) 
 	if err != nil {
 		return err
 	}
-	err = c.insert(ctx, d, conn, p)
+	if d.pinned != "" || c.needsCheck(conn) {
+		err = n.check(ctx, conn)
+	}
+	if err == nil {
+		err = act(ctx, conn)
+	}
 	n.giveBack(conn, err)
 	c.metrics.attempted(time.Since(start), err)
 	if err == nil {

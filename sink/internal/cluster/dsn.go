@@ -34,7 +34,7 @@ func ParseDSN(text string, tlsConfig *tls.Config) (DSN, error) {
 	switch scheme {
 	case "clickhouse", "tcp", "http":
 	case "https":
-		if !strings.Contains(text, "secure") { // the driver insists on hearing it twice
+		if !strings.Contains(text, "?secure") && !strings.Contains(text, "&secure") { // the driver insists on hearing it twice
 			separator := "?"
 			if strings.Contains(text, "?") {
 				separator = "&"

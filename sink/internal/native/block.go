@@ -8,6 +8,8 @@ package native
 import (
 	"cmp"
 	"fmt"
+	"io"
+	"strings"
 
 	"github.com/ClickHouse/ch-go/proto"
 )
@@ -27,21 +29,29 @@ type Schema struct {
 	Names []string
 	Types []*Type
 
+	// ID is the same for schemas of the same names and types.
+	ID string
+
 	ends []int // where each column's streams end
 }
 
 // NewSchema parses the columns' types.
 func NewSchema(columns []Column) (*Schema, error) {
 	s := &Schema{}
-	streams := 0
+	var (
+		streams int
+		id      strings.Builder
+	)
 	for _, c := range columns {
 		t, err := parseType(c.Type)
 		if err = cmp.Or(c.Unusable, err); err != nil {
 			return nil, fmt.Errorf("column %q: %w", c.Name, err)
 		}
 		t.place(&streams)
+		fmt.Fprintf(&id, "%q %q,", c.Name, t.wire)
 		s.Names, s.Types, s.ends = append(s.Names, c.Name), append(s.Types, t), append(s.ends, streams)
 	}
+	s.ID = id.String()
 	return s, nil
 }
 
@@ -115,6 +125,16 @@ func (b *Block) Reset() {
 	clear(b.marks)
 	b.Rollback()
 	b.rows, b.size = 0, 0
+}
+
+// Digest writes bytes that differ for any two blocks that differ. They are a part
+// of the token of a keyed batch, which the server stores: a change to them would
+// duplicate a replay that spans an upgrade.
+func (b *Block) Digest(w io.Writer) {
+	fmt.Fprintf(w, "%s%d", b.schema.ID, b.marks)
+	for _, s := range b.streams {
+		_, _ = w.Write(s) // a hash does not fail
+	}
 }
 
 // Input presents the block to the driver. onEncode is called when the driver

@@ -31,7 +31,7 @@ func inspectServer(ctx context.Context, query Querier) (server, error) {
 	}
 
 	rows, err = query(ctx, "SELECT name, value, concat(hostName(), '/', toString(serverUUID())), currentDatabase(), currentUser() "+
-		"FROM system.settings WHERE name IN ('max_partitions_per_insert_block', 'insert_quorum', 'deduplicate_insert')")
+		"FROM system.settings WHERE name IN ('max_partitions_per_insert_block', 'insert_quorum', 'deduplicate_insert', 'use_strict_insert_block_limits')")
 	if err != nil {
 		return server{}, err
 	}
@@ -62,11 +62,18 @@ func (t *Table) Settings(token string) map[string]any {
 	if _, ok := t.server.settings["deduplicate_insert"]; ok { // since 26.2
 		s["deduplicate_insert"] = "enable"
 	}
+	if _, ok := t.server.settings["use_strict_insert_block_limits"]; ok { // it would cut the block up
+		s["use_strict_insert_block_limits"] = 0
+	}
 	if t.anyStore((*object).replicated) {
 		s["insert_keeper_max_retries"] = 2 // rather than minutes on a replica that has lost Keeper
 	}
 	return s
 }
+
+// WantsQuorum reports whether to ask for a majority that the user's settings do not
+// ask for. With two replicas it would stop all writes when one dies.
+func (t *Table) WantsQuorum(r Reading) bool { return r.Replicas >= 3 && !t.HasQuorum() }
 
 // HasQuorum reports whether the user's own settings ask for a quorum.
 func (t *Table) HasQuorum() bool {
@@ -74,4 +81,6 @@ func (t *Table) HasQuorum() bool {
 	return t.anyStore((*object).replicated) && (quorum == "auto" || atoi(quorum) > 1)
 }
 
-func (t *Table) anyStore(is func(*object) bool) bool { return slices.ContainsFunc(t.objects, is) }
+func (t *Table) anyStore(is func(*object) bool) bool {
+	return slices.ContainsFunc(t.everywhere(), func(t *Table) bool { return slices.ContainsFunc(t.objects, is) })
+}

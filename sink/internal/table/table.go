@@ -39,9 +39,22 @@ type Table struct {
 	// HasViews says that an INSERT can fail after a part of it was committed.
 	HasViews bool
 
+	entry   bool
 	server  server
 	objects []*object // the table itself first
+	shards  *shards   // of a Distributed table
 	hazards []Hazard
+}
+
+// HasShards reports whether the table is Distributed.
+func (t *Table) HasShards() bool { return t.objects[0].engine == "Distributed" }
+
+// everywhere returns the table and those of its shards.
+func (t *Table) everywhere() []*Table {
+	if t.shards == nil {
+		return []*Table{t}
+	}
+	return append([]*Table{t}, t.shards.tables...)
 }
 
 // An object is a table or view that an INSERT reaches.
@@ -53,8 +66,9 @@ type object struct {
 	fingerprint              string
 	views                    []chsql.Name
 
-	feeder   *object           // the view that writes to it, if any
-	defaults map[string]string // expressions, by column
+	feeder             *object // the view that writes to it, if any
+	columns, ephemeral []string
+	types, defaults    map[string]string // by column
 
 	window     int64 // in parts
 	windowTime time.Duration
@@ -73,7 +87,12 @@ const fingerprintSQL = "toString(cityHash64(hostName(), toString(serverUUID()), 
 // Inspect reads the table's definition. A name without a database is in the
 // connection's own.
 func Inspect(ctx context.Context, query Querier, name chsql.Name) (*Table, error) {
-	t := &Table{Name: name}
+	return inspect(ctx, query, name, true)
+}
+
+// inspect looks behind a Distributed table only if it is the one written to.
+func inspect(ctx context.Context, query Querier, name chsql.Name, entry bool) (*Table, error) {
+	t := &Table{Name: name, entry: entry}
 	var err error
 	if t.server, err = inspectServer(ctx, query); err != nil {
 		return nil, err
@@ -89,6 +108,8 @@ func Inspect(ctx context.Context, query Querier, name chsql.Name) (*Table, error
 	var logs []string
 	for _, o := range t.objects {
 		switch {
+		case o == t.objects[0] && t.shards != nil:
+			logs = append(logs, t.shards.log())
 		case o.keeperPath != "":
 			logs = append(logs, o.keeperPath)
 		case o.shared():
@@ -128,6 +149,8 @@ func (t *Table) visit(ctx context.Context, query Querier, name chsql.Name, feede
 		err = t.inspectStore(ctx, query, o)
 	case o.engine == "MaterializedView":
 		err = t.visit(ctx, query, o.target(), o)
+	case o.engine == "Distributed" && t.entry && o == t.objects[0]:
+		err = t.inspectShards(ctx, query, o)
 	case o.engine != "Null":
 		t.hazards = append(t.hazards, Hazard{Problem: fmt.Sprintf(
 			"%s has the engine %s, and only the MergeTree family drops a repeated insert", name, o.engine)})
@@ -162,9 +185,13 @@ func readObject(ctx context.Context, query Querier, name chsql.Name) (*object, e
 func (t *Table) readColumns(ctx context.Context, query Querier, o *object) error {
 	rows, err := query(ctx, "SELECT name, type, default_kind, default_expression FROM system.columns WHERE "+
 		o.name.Match("table")+" ORDER BY position")
-	o.defaults = map[string]string{}
+	o.types, o.defaults = map[string]string{}, map[string]string{}
 	for _, r := range rows {
 		name, typ, kind, expression := r[0], r[1], r[2], r[3]
+		o.columns, o.types[name] = append(o.columns, name), typ
+		if kind == "EPHEMERAL" {
+			o.ephemeral = append(o.ephemeral, name)
+		}
 		if expression != "" {
 			o.defaults[name] = expression
 		}

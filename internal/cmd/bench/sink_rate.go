@@ -1,0 +1,118 @@
+//go:build unix
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/slipway/slipway/internal/rig/chtest"
+)
+
+// The sink's defaults, which the peers are given too.
+const (
+	concurrency = 4
+	batchRows   = 100_000
+)
+
+type event struct {
+	ID     uint64    `ch:"id"`
+	At     time.Time `ch:"at"`
+	UserID uint32    `ch:"user_id"`
+	Kind   string    `ch:"kind"`
+	Path   string    `ch:"path"`
+	Value  float64   `ch:"value"`
+}
+
+const createEvents = "CREATE OR REPLACE TABLE events (id UInt64, at DateTime, user_id UInt32, kind String, path String, value Float64) " +
+	"ENGINE = MergeTree ORDER BY id SETTINGS non_replicated_deduplication_window = 10000"
+
+func makeEvents(n int) []event {
+	random, kinds := rand.New(rand.NewPCG(1, 1)), []string{"view", "click", "purchase", "scroll"}
+	rows := make([]event, n)
+	for i := range rows {
+		rows[i] = event{
+			uint64(i), time.Unix(1767225600+int64(i/100), 0), random.Uint32N(100_000),
+			kinds[random.IntN(len(kinds))], fmt.Sprint("/products/", random.IntN(50_000)), float64(random.IntN(100_000)) / 100,
+		}
+	}
+	return rows
+}
+
+// A writer is one contender, connected. Each of its goroutines calls write with
+// one batch at a time, and finish returns when all of them are stored.
+type writer struct {
+	write  func(goroutine int, batch []event) error
+	finish func() error
+	close  func()
+}
+
+type cost struct{ seconds, cpuNanos, allocs float64 } // for each row
+
+func benchRate(ctx context.Context, engine *chtest.Engine) error {
+	const batches, rounds = 80, 9
+	note("%d batches of %d rows into MergeTree from %d goroutines, beside AppendStruct and hand-written ch-go columns", batches, batchRows, concurrency)
+	// There is no relay, since that would count as the client's CPU.
+	addr, rows := fmt.Sprint("127.0.0.1:", engine.Port()), makeEvents(concurrency*batchRows)
+
+	contender := func(open func(context.Context, string) (writer, error)) func() (cost, error) {
+		return func() (cost, error) {
+			for _, sql := range []string{createEvents, "SYSTEM STOP MERGES events"} {
+				if _, err := engine.Query(ctx, sql); err != nil {
+					return cost{}, err
+				}
+			}
+			w, err := open(ctx, addr)
+			if err != nil {
+				return cost{}, err
+			}
+			defer w.close()
+			c, err := measure(batches*batchRows, func() error {
+				var group errgroup.Group
+				for g := range concurrency {
+					group.Go(func() (err error) {
+						for i := 0; i < batches/concurrency && err == nil; i++ {
+							err = w.write(g, rows[g*batchRows:][:batchRows])
+						}
+						return err
+					})
+				}
+				return errors.Join(group.Wait(), w.finish())
+			})
+			if count, _ := engine.Query(ctx, "SELECT count() FROM events"); err == nil && count != fmt.Sprint(batches*batchRows) {
+				err = fmt.Errorf("%q rows were stored", count)
+			}
+			return c, err
+		}
+	}
+	results, err := inTurns(ctx, rounds, contender(openSink), contender(openChGo), contender(openAppendStruct))
+	if err != nil {
+		return err
+	}
+	cpu, seconds := func(c cost) float64 { return c.cpuNanos }, func(c cost) float64 { return c.seconds }
+	for i, name := range []string{"", "_chgo", "_appendstruct"} {
+		figure("sink_cpu_ns"+name, median(results[i], cpu))
+		figure("sink_rows_per_s"+name, 1/median(results[i], seconds))
+	}
+	figure("sink_cpu_speedup", median(results[2], cpu)/median(results[0], cpu))
+	figure("sink_rate_vs_chgo", median(results[1], seconds)/median(results[0], seconds))
+	figure("sink_allocs_per_row", median(results[0], func(c cost) float64 { return c.allocs }))
+	return nil
+}
+
+func measure(rows float64, work func() error) (cost, error) {
+	var before, after runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&before)
+	start, cpu := time.Now(), cpuTime()
+	err := work()
+	took, cpu := time.Since(start), cpuTime()-cpu
+	runtime.ReadMemStats(&after)
+	return cost{took.Seconds() / rows, float64(cpu) / rows, float64(after.Mallocs-before.Mallocs) / rows}, err
+}

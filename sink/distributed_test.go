@@ -1,0 +1,119 @@
+package sink_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/slipway/slipway/internal/rig/chtest"
+	"github.com/slipway/slipway/internal/rig/relay"
+	"github.com/slipway/slipway/sink"
+)
+
+// sharded is two engines that are the shards of the cluster "two", and the
+// replicas of the cluster "twins". Each has a relay for the sink, and reaches the
+// other through one of peers.
+func sharded(t *testing.T, protocol chtest.Protocol, statements ...string) (_ *rig, peers []*relay.Relay) {
+	t.Helper()
+	engines := []*chtest.Engine{chtest.New(t), chtest.New(t)}
+	_, peers = chtest.Front(t, chtest.Native, engines...)
+	for self, e := range engines {
+		var hosts []any
+		for i, peer := range peers {
+			host, port := peer.Addr().Addr().String(), peer.Addr().Port()
+			if i == self {
+				host, port = "127.0.0.1", e.Port()
+			}
+			hosts = append(hosts, fmt.Sprintf("<replica><host>%s</host><port>%d</port></replica>", host, port))
+		}
+		must(t, e.Configure(t.Context(), fmt.Sprintf("<macros><cluster>two</cluster></macros><remote_servers>"+
+			"<two><shard>%[1]s</shard><shard>%[2]s</shard></two><twins><shard>%[1]s%[2]s</shard></twins></remote_servers>", hosts...)))
+		for _, sql := range statements {
+			e.Must(t, sql)
+		}
+	}
+	return newRig(t, protocol, engines...), peers
+}
+
+const createSpread = "CREATE TABLE spread AS events ENGINE = Distributed('{cluster}', app, events, id)"
+
+func TestRetryThroughDistributedIsDroppedOnEachShard(t *testing.T) {
+	bothProtocols(t, func(t *testing.T, protocol chtest.Protocol) {
+		r, peers := sharded(t, protocol, createEvents, createSpread)
+		r.point(0, 1)
+		s := open[event](t, r.config("spread"))
+		for i, fault := range []func(){
+			func() { r.relays[0].DropAck(nil) },
+			func() { peers[1].DropAck(nil) },                   // between the two engines
+			func() { r.relays[0].DropAck(r.relays[0].Refuse) }, // the retry enters at the other shard
+		} {
+			fault()
+			store(t, s, events(100*i, 100)...)
+			// Both have them now, so nothing was acknowledged from a spool.
+			wantOnce(t, r.engines[0], 50*(i+1))
+			wantOnce(t, r.engines[1], 50*(i+1))
+		}
+		if got := s.Status(); got.Guarantee != sink.ExactlyOnce || got.Switches != 0 || got.FailedAttempts < 3 || r.relays[1].Stats().Inserts == 0 {
+			t.Errorf("status %+v, with the inserts %s", got, r.inserts())
+		}
+	})
+}
+
+func TestScatteredBatchThroughDistributed(t *testing.T) {
+	t.Parallel()
+	r, _ := sharded(t, chtest.Native, "CREATE TABLE events (id UInt64, note String) ENGINE = MergeTree PARTITION BY id ORDER BY id"+window, createSpread)
+	store(t, open[event](t, withQuery(r.config("spread"), "?max_partitions_per_insert_block=10")), events(0, 50)...)
+	wantOnce(t, r.engines[0], 25)
+	wantOnce(t, r.engines[1], 25)
+}
+
+func TestOpenRefusesDistributedTablesThatCouldDuplicate(t *testing.T) {
+	t.Parallel()
+	r, _ := sharded(t, chtest.Native, createEvents,
+		"CREATE TABLE random AS events ENGINE = Distributed(two, app, events, rand())",
+		"CREATE TABLE timed (id UInt64, note String, at DateTime DEFAULT now()) ENGINE = Distributed(two, app, events, toUInt32(at))",
+		"CREATE TABLE copied AS events ENGINE = Distributed(twins, app, events, id)",
+		"CREATE TABLE half AS events", "CREATE TABLE uneven AS events ENGINE = Distributed(two, app, half, id)")
+	r.engines[1].Must(t, "ALTER TABLE half MODIFY SETTING non_replicated_deduplication_window = 0")
+	for table, says := range map[string]string{
+		"random": "sharding key of app.random depends on rand()",
+		"timed":  "depends on now()",
+		"copied": "several replicas, but app.events is not replicated",
+		"uneven": "on the shards, app.half keeps no deduplication log",
+	} {
+		_, err := sink.Open[event](t.Context(), r.config(table))
+		if _, ok := errors.AsType[*sink.UnsafeTableError](err); !ok || !strings.Contains(err.Error(), says) {
+			t.Errorf("%s: error %v, want %q", table, err, says)
+		}
+	}
+}
+
+// What a shard says of itself must not be answered by the node in front of it.
+func TestEachShardIsWatchedOnItsOwn(t *testing.T) {
+	t.Parallel()
+	r, _ := sharded(t, chtest.Native, createEvents, createSpread, "ALTER TABLE events MODIFY SETTING non_replicated_deduplication_window = 10")
+	s, far := open[event](t, r.config("spread")), r.engines[1]
+	for i, c := range []struct {
+		says  string
+		fault func() error
+	}{
+		{"window may have moved", func() (err error) {
+			for i := 0; i < 12 && err == nil; i++ {
+				_, err = far.Query(t.Context(), fmt.Sprintf("INSERT INTO events SETTINGS async_insert = 0 VALUES (%d, '')", 1000+i))
+			}
+			return err
+		}},
+		{"restarted", func() error { return far.Restart(t.Context()) }},
+	} {
+		r.relays[0].DropAck(func() {
+			if err := c.fault(); err != nil {
+				t.Error(err)
+			}
+		})
+		must(t, s.Write(t.Context(), events(10*i, 10)...))
+		wantText(t, s.Flush(t.Context()), "10 row(s) outcome unknown", c.says)
+		s.Undelivered()
+	}
+	wantOnce(t, far, 22)
+}

@@ -1,0 +1,70 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	chproto "github.com/ClickHouse/ch-go/proto"
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/ext"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/column"
+
+	"github.com/slipway/slipway/sink/internal/chsql"
+	"github.com/slipway/slipway/sink/internal/native"
+)
+
+// rowNumber is the column that numbers the rows of an attached block.
+const rowNumber = "_slipway_row"
+
+// attach returns a context under which a query carries a block along, and what
+// that query selects from to see its rows.
+func attach(ctx context.Context, block *native.Block) (_ context.Context, source string, err error) {
+	rows, err := ext.NewTable("_slipway_rows")
+	if err != nil {
+		return nil, "", err
+	}
+	numbers := make(chproto.ColUInt64, block.Rows())
+	for i := range numbers {
+		numbers[i] = uint64(i)
+	}
+	names := []string{rowNumber}
+	rows.Block().Columns = []column.Interface{external{name: rowNumber, data: &numbers}}
+	for i, input := range block.Input(func() {}) {
+		name := fmt.Sprint("_slipway_", i) // over HTTP the driver does not quote it
+		names = append(names, name+" AS "+chsql.Column(input.Name))
+		rows.Block().Columns = append(rows.Block().Columns, external{name: name, data: input.Data})
+	}
+	return clickhouse.Context(ctx, clickhouse.WithExternalTable(rows)), fmt.Sprintf("(SELECT %s FROM %s)", strings.Join(names, ", "), rows.Name()), nil
+}
+
+// external lets the driver send an encoded column with a query.
+type external struct {
+	column.Interface // nil: the driver only sends it
+	name             string
+	data             chproto.ColInput
+}
+
+func (e external) Name() string                  { return e.name }
+func (e external) Type() column.Type             { return column.Type(e.data.Type()) }
+func (e external) Rows() int                     { return e.data.Rows() }
+func (e external) Encode(buffer *chproto.Buffer) { e.data.EncodeColumn(buffer) }
+
+// partitionsOf reads the row numbers that each result begins with, and checks that
+// they cover the block.
+func partitionsOf(results [][]string, block *native.Block) ([][]int, error) {
+	partitions := make([][]int, len(results))
+	seen, left := make([]bool, block.Rows()), block.Rows()
+	for i, result := range results {
+		for field := range strings.FieldsSeq(result[0]) {
+			if row, err := strconv.Atoi(field); err == nil && 0 <= row && row < len(seen) && !seen[row] {
+				partitions[i], seen[row], left = append(partitions[i], row), true, left-1
+			}
+		}
+	}
+	if left > 0 {
+		return nil, refusal{fmt.Errorf("the server has left %d rows out of their partitions", left)}
+	}
+	return partitions, nil
+}

@@ -1,0 +1,51 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/sink/internal/chsql"
+)
+
+// PartitionSQL returns a query that groups rows by the partition they would go
+// to. The rows are in the table source, with these columns and their number in
+// numberColumn. Each result is one partition's row numbers, separated by spaces,
+// and then the aggregates in more.
+func (t *Table) PartitionSQL(source, numberColumn string, given []string, more ...string) string {
+	keyed := t
+	if t.shards != nil {
+		keyed = t.shards.tables[0]
+	}
+	o := keyed.objects[0]
+	var with []string
+	for _, name := range o.columns {
+		if slices.Contains(given, name) {
+			continue
+		}
+		typ := chsql.String(o.types[name])
+		value := "defaultValueOfTypeName(" + typ + ")"
+		if expression := cmp.Or(t.objects[0].defaults[name], o.defaults[name]); expression != "" {
+			value = fmt.Sprintf("CAST((%s), %s)", expression, typ)
+		}
+		with = append(with, value+" AS "+chsql.Column(name))
+	}
+	results := append([]string{"arrayStringConcat(groupArray(" + numberColumn + "), ' ')"}, more...)
+	sql := fmt.Sprintf("SELECT %s FROM %s GROUP BY tuple(%s)", strings.Join(results, ", "), source, cmp.Or(o.partitionKey, "0"))
+	if with == nil {
+		return sql
+	}
+	return "WITH " + strings.Join(with, ", ") + " " + sql
+}
+
+// Partitioned reports whether an INSERT can make several parts in one table.
+func (t *Table) Partitioned() bool {
+	return t.anyStore(func(o *object) bool { return o.partitionKey != "" })
+}
+
+// PartitionLimit returns how many parts the server lets an INSERT make in one table.
+func (t *Table) PartitionLimit() int64 {
+	return cmp.Or(atoi(t.server.settings["max_partitions_per_insert_block"]), math.MaxInt32)
+}
