@@ -1,7 +1,6 @@
 package sink
 
 import (
-	"slices"
 	"time"
 	"unsafe"
 
@@ -33,29 +32,8 @@ type claim struct {
 	from, to int
 }
 
-// claim puts the next row on a receipt.
-func (b *batch[T]) claim(r *Receipt) {
-	if last := len(b.claims) - 1; last >= 0 && b.claims[last].receipt == r && b.claims[last].to == len(b.rows) {
-		b.claims[last].to++
-		return
-	}
-	b.claims = append(b.claims, claim{r, len(b.rows), len(b.rows) + 1})
-	r.waiting++
-}
-
-// buffers are the rows of a batch, both encoded and as the caller gave them.
-type buffers[T any] struct {
-	layout *native.Layout[T]
-	block  *native.Block
-	rows   []T
-}
-
-const (
-	// batchOverhead is charged for each batch, which bounds their number.
-	batchOverhead = 8 << 10
-
-	maxSpare = 8
-)
+// batchOverhead is charged for each batch, which bounds their number.
+const batchOverhead = 8 << 10
 
 func (s *Sink[T]) rowSize() int { return int(unsafe.Sizeof(s.row)) }
 
@@ -76,13 +54,7 @@ func (s *Sink[T]) batchLocked(layout *native.Layout[T]) *batch[T] {
 
 func (s *Sink[T]) newBatchLocked(layout *native.Layout[T]) *batch[T] {
 	s.serial++
-	b := &batch[T]{serial: s.serial, done: make(chan struct{})}
-	if i := slices.IndexFunc(s.spare, func(spare buffers[T]) bool { return spare.layout == layout }); i >= 0 {
-		b.buffers = s.spare[i]
-		s.spare = slices.Delete(s.spare, i, i+1)
-	} else {
-		b.buffers = buffers[T]{layout: layout, block: layout.Schema.NewBlock()}
-	}
+	b := &batch[T]{buffers: s.spares.get(layout), serial: s.serial, done: make(chan struct{})}
 	s.pending[b] = struct{}{}
 	s.chargeLocked(b, batchOverhead)
 	return b
@@ -98,6 +70,7 @@ func (s *Sink[T]) sealLocked(b *batch[T]) {
 		b.sealed = true
 		b.timer.Stop()
 		delete(s.open, b.layout)
+		s.spares.expect(b.buffers)
 	}
 }
 
@@ -115,12 +88,7 @@ func (s *Sink[T]) dispatchLocked(b *batch[T]) {
 }
 
 func (s *Sink[T]) endLocked(b *batch[T]) {
-	b.block.Reset()
-	b.rows = b.rows[:0]
-	if len(s.spare) == maxSpare {
-		s.spare = slices.Delete(s.spare, 0, 1)
-	}
-	s.spare = append(s.spare, b.buffers)
+	s.spares.put(b.buffers)
 	b.buffers = buffers[T]{}
 
 	s.held -= b.bytes

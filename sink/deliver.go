@@ -25,7 +25,6 @@ func (s *Sink[T]) deliver(b *batch[T]) {
 	if s.encoder.Committed != nil {
 		s.encoder.Committed(committed)
 	}
-	clear(b.rows) // or a spare would keep alive what they point to
 
 	s.mu.Lock()
 	defer s.mu.Unlock()

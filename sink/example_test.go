@@ -29,3 +29,23 @@ func Example() {
 		}
 	}
 }
+
+// A consumer advances its offset once the rows are committed. If it crashes
+// before that, the replay of the same range is dropped.
+func ExampleSink_SendKeyed() {
+	ctx := context.Background()
+	out, err := sink.Open[map[string]any](ctx, sink.Config{DSN: "clickhouse://localhost:9000/app", Table: "orders"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer out.Close(ctx)
+
+	rows := []map[string]any{{"id": 1200, "total": "19.90"}, {"id": 1201, "total": "5.00"}}
+	receipt, err := out.SendKeyed(ctx, "orders/3/1200-1201", rows...)
+	if err == nil {
+		err = receipt.Wait(ctx)
+	}
+	if err == nil {
+		fmt.Println("next offset: 1202")
+	}
+}

@@ -68,7 +68,7 @@ func (s *Sink[T]) takeKeyed(key string, rows []T, r *Receipt) (refused []Failure
 	defer func() { // a row's own marshalling code may panic
 		for _, b := range batches {
 			if !taken {
-				b.rows = slices.Delete(b.rows, 0, len(b.rows))
+				b.rows = b.rows[:0]
 			}
 			s.dispatchLocked(b)
 		}

@@ -31,7 +31,7 @@ type Sink[T any] struct {
 	row     T // the row being encoded; a pointer into the caller's slice would make that escape
 	open    map[*native.Layout[T]]*batch[T]
 	pending map[*batch[T]]struct{} // open, or being delivered
-	spare   []buffers[T]
+	spares  spares[T]
 	serial  uint64
 	held    int           // bytes of pending and undelivered rows
 	freed   chan struct{} // closed and replaced when held falls or a batch ends

@@ -60,23 +60,31 @@ func (s *Sink[T]) take(rows []T, r *Receipt, refused *[]Failure[T]) (n int, free
 	var b *batch[T]
 	defer func() { // a row's own marshalling code may panic
 		if b != nil && !b.sealed {
-			b.block.Rollback()
+			b.rollback()
 		}
 	}()
 
-	for ; n < min(len(rows), stride); n++ {
+	rows = rows[:min(len(rows), stride)]
+	for singly := 0; n < len(rows); { // up to which row, after a run has failed
 		if freed, err = s.roomLocked(); freed != nil || err != nil {
 			return n, freed, err
 		}
 		s.row = rows[n]
+		taken := 1
 		layout, err := s.encoder.Layout(&s.row)
 		if err == nil {
 			if b == nil || b.sealed || b.layout != layout {
 				b = s.batchLocked(layout)
 			}
-			err = s.appendLocked(b, r)
+			if run := s.runLengthLocked(b, len(rows)-n); n < singly || run < 2 {
+				err = s.appendLocked(b, r)
+			} else if s.appendRunLocked(b, rows[n:n+run], r) {
+				taken = run
+			} else {
+				singly, taken = n+run, 0
+			}
 		}
-		if err != nil {
+		if n += taken; err != nil {
 			*refused = append(*refused, Failure[T]{Rows: []T{s.row}, Outcome: NotWritten, Err: err})
 		} else if b.block.Rows() >= s.cfg.BatchRows || b.block.Size() >= s.cfg.BatchBytes {
 			s.sealLocked(b)
@@ -84,25 +92,6 @@ func (s *Sink[T]) take(rows []T, r *Receipt, refused *[]Failure[T]) (n int, free
 		}
 	}
 	return n, nil, nil
-}
-
-// appendLocked adds s.row to b, on a receipt unless that is nil.
-func (s *Sink[T]) appendLocked(b *batch[T], r *Receipt) error {
-	before := b.block.Size()
-	err := b.layout.Append(b.block, &s.row)
-	if err == nil && !b.block.Commit(before+s.cfg.BufferBytes) {
-		err = fmt.Errorf("the row is larger than Config.BufferBytes (%d)", s.cfg.BufferBytes)
-	}
-	if err != nil {
-		b.block.Rollback()
-		return err
-	}
-	if r != nil {
-		b.claim(r)
-	}
-	b.rows = append(b.rows, s.row)
-	s.chargeLocked(b, b.block.Size()-before+s.rowSize())
-	return nil
 }
 
 // roomLocked returns nothing if a row can be taken. If the buffer is full, it

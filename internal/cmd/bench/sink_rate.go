@@ -53,10 +53,23 @@ type writer struct {
 	close  func()
 }
 
+func (w writer) writeAll(rows []event, batches int) error {
+	var group errgroup.Group
+	for g := range concurrency {
+		group.Go(func() (err error) {
+			for i := 0; i < batches/concurrency && err == nil; i++ {
+				err = w.write(g, rows[g*batchRows:][:batchRows])
+			}
+			return err
+		})
+	}
+	return errors.Join(group.Wait(), w.finish())
+}
+
 type cost struct{ seconds, cpuNanos, allocs float64 } // for each row
 
 func benchRate(ctx context.Context, engine *chtest.Engine) error {
-	const batches, rounds = 80, 9
+	const warmUp, batches, rounds = 16, 64, 9
 	note("%d batches of %d rows into MergeTree from %d goroutines, beside AppendStruct and hand-written ch-go columns", batches, batchRows, concurrency)
 	// There is no relay, since that would count as the client's CPU.
 	addr, rows := fmt.Sprint("127.0.0.1:", engine.Port()), makeEvents(concurrency*batchRows)
@@ -73,19 +86,11 @@ func benchRate(ctx context.Context, engine *chtest.Engine) error {
 				return cost{}, err
 			}
 			defer w.close()
-			c, err := measure(batches*batchRows, func() error {
-				var group errgroup.Group
-				for g := range concurrency {
-					group.Go(func() (err error) {
-						for i := 0; i < batches/concurrency && err == nil; i++ {
-							err = w.write(g, rows[g*batchRows:][:batchRows])
-						}
-						return err
-					})
-				}
-				return errors.Join(group.Wait(), w.finish())
-			})
-			if count, _ := engine.Query(ctx, "SELECT count() FROM events"); err == nil && count != fmt.Sprint(batches*batchRows) {
+			if err := w.writeAll(rows, warmUp); err != nil {
+				return cost{}, err
+			}
+			c, err := measure(batches*batchRows, func() error { return w.writeAll(rows, batches) })
+			if count, _ := engine.Query(ctx, "SELECT count() FROM events"); err == nil && count != fmt.Sprint((warmUp+batches)*batchRows) {
 				err = fmt.Errorf("%q rows were stored", count)
 			}
 			return c, err

@@ -58,7 +58,26 @@ func Bind[T any](columns []native.Column) (*native.Encoder[T], error) {
 		}
 		return nil
 	}}
+	if !indirect {
+		layout.AppendAll = appendAll[T](fields, schema)
+	}
 	return &native.Encoder[T]{Always: chosen, Layout: func(*T) (*native.Layout[T], error) { return layout, nil }}, nil
+}
+
+// appendAll goes through the rows once for each column.
+func appendAll[T any](fields []field, schema *native.Schema) func(*native.Block, []T) bool {
+	runs := make([]native.RunEncoder, len(fields))
+	for i, f := range fields {
+		runs[i] = compileRuns(f.typ, schema.Types[i], f.encode)
+	}
+	return func(b *native.Block, rows []T) bool {
+		for i, put := range runs {
+			if !put(b, native.Run{First: unsafe.Add(unsafe.Pointer(&rows[0]), fields[i].offset), Stride: unsafe.Sizeof(rows[0]), Len: len(rows)}) {
+				return false
+			}
+		}
+		return true
+	}
 }
 
 type field struct {

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/ClickHouse/ch-go/proto"
@@ -87,6 +88,16 @@ func (s *Schema) NewBlock() *Block {
 	return &Block{schema: s, streams: make([][]byte, streams), marks: make([]int, streams)}
 }
 
+// Sizes appends the length of each stream to sizes.
+func (b *Block) Sizes(sizes []int) []int { return append(sizes, b.marks...) }
+
+// Reserve makes room for a little more than a block of these Sizes.
+func (b *Block) Reserve(sizes []int) {
+	for i, n := range sizes {
+		b.streams[i] = slices.Grow(b.streams[i], n+n/16)
+	}
+}
+
 // Schema returns the block's schema.
 func (b *Block) Schema() *Schema { return b.schema }
 
@@ -96,9 +107,9 @@ func (b *Block) Rows() int { return b.rows }
 // Size returns the bytes of the committed rows.
 func (b *Block) Size() int { return b.size }
 
-// Commit ends the row in progress, unless that would make the block larger
+// Commit ends the rows in progress, unless that would make the block larger
 // than limit, and reports whether it did.
-func (b *Block) Commit(limit int) bool {
+func (b *Block) Commit(rows, limit int) bool {
 	size := 0
 	for _, s := range b.streams {
 		size += len(s)
@@ -109,11 +120,11 @@ func (b *Block) Commit(limit int) bool {
 	for i, s := range b.streams {
 		b.marks[i] = len(s)
 	}
-	b.rows, b.size = b.rows+1, size
+	b.rows, b.size = b.rows+rows, size
 	return true
 }
 
-// Rollback drops the row in progress.
+// Rollback drops the rows in progress.
 func (b *Block) Rollback() {
 	for i, n := range b.marks {
 		b.streams[i] = b.streams[i][:n]

@@ -31,6 +31,10 @@ type Layout[T any] struct {
 
 	// Append puts one value for each column. It neither commits nor rolls back.
 	Append func(b *Block, row *T) error
+
+	// AppendAll, if set, is a faster Append for many rows, all of which have this
+	// layout. It only reports whether every one of them fits.
+	AppendAll func(b *Block, rows []T) bool
 }
 
 // A ValueError says that a value does not fit its column.

@@ -17,7 +17,7 @@ func (b *Block) Split(groups [][]int) []*Block {
 		for _, t := range b.schema.Types {
 			r.move(t, to)
 		}
-		to.Commit(b.size)
+		to.Commit(1, b.size)
 	}
 	return blocks
 }

@@ -47,11 +47,15 @@ func (t *Type) PutInstant(b *Block, v time.Time) error {
 		day := func(n int64) string { return time.Unix(n*unit, 0).UTC().Format(time.DateOnly) }
 		return fmt.Errorf("%w, which goes from %s to %s", t.misfit(v.Format(time.RFC3339Nano)), day(t.min), day(t.max))
 	}
-	if t.scale > 0 {
-		n = n*pow10[t.scale] + int64(v.Nanosecond())/pow10[9-t.scale]
-	}
-	t.putFixed(b, uint64(n), n < 0)
+	t.putFixed(b, uint64(t.ticks(n, v.Nanosecond())), n < 0)
 	return nil
+}
+
+func (t *Type) ticks(whole int64, nanos int) int64 {
+	if t.scale == 0 {
+		return whole
+	}
+	return whole*pow10[t.scale] + int64(nanos)/pow10[9-t.scale]
 }
 
 // PutDuration appends a time of day or a span, rounded down to the type's precision.

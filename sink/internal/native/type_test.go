@@ -23,7 +23,7 @@ func FuzzParseType(f *testing.F) {
 		}
 		block := schema.NewBlock()
 		schema.Types[0].PutDefault(block)
-		if !block.Commit(1<<40) || block.Size() == 0 {
+		if !block.Commit(1, 1<<30) || block.Size() == 0 {
 			t.Errorf("the default of %s is empty", decl)
 		}
 	})

@@ -1,0 +1,112 @@
+package native
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+	"time"
+	"unsafe"
+)
+
+// A Run is one field of several structs that lie side by side. To put a run in one
+// tight loop is several times faster than to put its values one by one.
+type Run struct {
+	First  unsafe.Pointer
+	Stride uintptr
+	Len    int
+}
+
+// At returns the address of the field in struct i.
+func (r Run) At(i int) unsafe.Pointer { return unsafe.Add(r.First, uintptr(i)*r.Stride) }
+
+// A RunEncoder puts a whole run, or reports false and leaves the block to be
+// rolled back.
+type RunEncoder func(b *Block, r Run) bool
+
+// extend returns room for n values of a fixed width.
+func (t *Type) extend(b *Block, n int) []byte {
+	s := b.streams[t.data]
+	b.streams[t.data] = slices.Grow(s, n*t.width)[:len(s)+n*t.width]
+	return b.streams[t.data][len(s):]
+}
+
+// IntRuns returns the RunEncoder of integers for a type, or nil if it has none.
+// So do FloatRuns, TextRuns and InstantRuns.
+func IntRuns[I ~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64](t *Type) RunEncoder {
+	if t.Kind != Int || t.Nullable || t.width > 8 {
+		return nil
+	}
+	least, most := t.min, uint64(t.max)
+	if t.width == 8 && !t.signed {
+		most = math.MaxUint64
+	}
+	return func(b *Block, r Run) bool {
+		out := t.extend(b, r.Len)
+		for i := range r.Len {
+			v := *(*I)(r.At(i))
+			if v < 0 && int64(v) < least || v > 0 && uint64(v) > most {
+				return false
+			}
+			store(out, i, t.width, uint64(v))
+		}
+		return true
+	}
+}
+
+func store(out []byte, i, width int, v uint64) {
+	switch width {
+	case 8:
+		binary.LittleEndian.PutUint64(out[8*i:], v)
+	case 4:
+		binary.LittleEndian.PutUint32(out[4*i:], uint32(v))
+	case 2:
+		binary.LittleEndian.PutUint16(out[2*i:], uint16(v))
+	default:
+		out[i] = byte(v)
+	}
+}
+
+// FloatRuns serves a float of the column's own size, whose bits it takes as an integer's.
+func FloatRuns[Bits uint32 | uint64](t *Type) RunEncoder {
+	if t.Kind != Float || t.width != int(unsafe.Sizeof(Bits(0))) {
+		return nil
+	}
+	bits := intType(8*t.width, false)
+	bits.Nullable, bits.data = t.Nullable, t.data
+	return IntRuns[Bits](bits)
+}
+
+// TextRuns serves strings.
+func TextRuns(t *Type) RunEncoder {
+	if t.Kind != String || t.Nullable {
+		return nil
+	}
+	return func(b *Block, r Run) bool {
+		out := b.streams[t.data]
+		for i := range r.Len {
+			v := *(*string)(r.At(i))
+			out = append(binary.AppendUvarint(out, uint64(len(v))), v...)
+		}
+		b.streams[t.data] = out
+		return true
+	}
+}
+
+// InstantRuns serves times.
+func InstantRuns(t *Type) RunEncoder {
+	if t.Kind != DateTime || t.Nullable {
+		return nil
+	}
+	return func(b *Block, r Run) bool {
+		out := t.extend(b, r.Len)
+		for i := range r.Len {
+			v := (*time.Time)(r.At(i))
+			seconds := v.Unix()
+			if seconds < t.min || seconds > t.max {
+				return false
+			}
+			store(out, i, t.width, uint64(t.ticks(seconds, v.Nanosecond())))
+		}
+		return true
+	}
+}
