@@ -15,7 +15,7 @@ import (
 
 func benchFailover(ctx context.Context, engine *chtest.Engine) error {
 	note("the first of two listed replicas dies while batches of 1,000 rows are flushed one after another")
-	if _, err := engine.Query(ctx, createEvents); err != nil {
+	if _, err := engine.Query(ctx, createEvents("id")); err != nil {
 		return err
 	}
 	for _, fault := range []struct {

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,8 +31,10 @@ type event struct {
 	Value  float64   `ch:"value"`
 }
 
-const createEvents = "CREATE OR REPLACE TABLE events (id UInt64, at DateTime, user_id UInt32, kind String, path String, value Float64) " +
-	"ENGINE = MergeTree ORDER BY id SETTINGS non_replicated_deduplication_window = 10000"
+func createEvents(orderBy string) string {
+	return "CREATE OR REPLACE TABLE events (id UInt64, at DateTime, user_id UInt32, kind String, path String, value Float64) " +
+		"ENGINE = MergeTree ORDER BY " + orderBy + " SETTINGS non_replicated_deduplication_window = 10000"
+}
 
 func makeEvents(n int) []event {
 	random, kinds := rand.New(rand.NewPCG(1, 1)), []string{"view", "click", "purchase", "scroll"}
@@ -69,14 +72,14 @@ func (w writer) writeAll(rows []event, batches int) error {
 type cost struct{ seconds, cpuNanos, allocs float64 } // for each row
 
 func benchRate(ctx context.Context, engine *chtest.Engine) error {
-	const warmUp, batches, rounds = 16, 64, 9
+	const warmUp, batches = 16, 48
 	note("%d batches of %d rows into MergeTree from %d goroutines, beside AppendStruct and hand-written ch-go columns", batches, batchRows, concurrency)
 	// There is no relay, since that would count as the client's CPU.
 	addr, rows := fmt.Sprint("127.0.0.1:", engine.Port()), makeEvents(concurrency*batchRows)
 
-	contender := func(open func(context.Context, string) (writer, error)) func() (cost, error) {
+	contender := func(orderBy string, open func(context.Context, string) (writer, error)) func() (cost, error) {
 		return func() (cost, error) {
-			for _, sql := range []string{createEvents, "SYSTEM STOP MERGES events"} {
+			for _, sql := range []string{createEvents(orderBy), "SYSTEM STOP MERGES events"} {
 				if _, err := engine.Query(ctx, sql); err != nil {
 					return cost{}, err
 				}
@@ -96,19 +99,36 @@ func benchRate(ctx context.Context, engine *chtest.Engine) error {
 			return c, err
 		}
 	}
-	results, err := inTurns(ctx, rounds, contender(openSink), contender(openChGo), contender(openAppendStruct))
-	if err != nil {
+	// A table without a key gives the server the least work, and the same for all.
+	// With id as its key, it need not sort a peer's batch, which one goroutine has
+	// filled in order, but must sort the sink's, which all of them share.
+	unsorted, err1 := inTurns(ctx, 15, contender("()", openSink), contender("()", openChGo))
+	presorted, err2 := inTurns(ctx, 5, contender("id", openSink), contender("id", openChGo))
+	boxed, err3 := inTurns(ctx, 3, contender("()", openSink), contender("()", openAppendStruct))
+	if err := cmp.Or(err1, err2, err3); err != nil {
 		return err
 	}
 	cpu, seconds := func(c cost) float64 { return c.cpuNanos }, func(c cost) float64 { return c.seconds }
-	for i, name := range []string{"", "_chgo", "_appendstruct"} {
-		figure("sink_cpu_ns"+name, median(results[i], cpu))
-		figure("sink_rows_per_s"+name, 1/median(results[i], seconds))
+	for i, results := range [][]cost{unsorted[0], unsorted[1], boxed[1]} {
+		name := []string{"", "_chgo", "_appendstruct"}[i]
+		figure("sink_cpu_ns"+name, median(results, cpu))
+		figure("sink_rows_per_s"+name, 1/median(results, seconds))
 	}
-	figure("sink_cpu_speedup", median(results[2], cpu)/median(results[0], cpu))
-	figure("sink_rate_vs_chgo", median(results[1], seconds)/median(results[0], seconds))
-	figure("sink_allocs_per_row", median(results[0], func(c cost) float64 { return c.allocs }))
+	figure("sink_cpu_speedup", advantage(boxed, cpu))
+	figure("sink_rate_vs_chgo", advantage(unsorted, seconds))
+	figure("sink_rate_vs_chgo_presorted", advantage(presorted, seconds))
+	figure("sink_allocs_per_row", median(unsorted[0], func(c cost) float64 { return c.allocs }))
 	return nil
+}
+
+// advantage is the median, over the rounds, of the second contender's cost
+// divided by the first's.
+func advantage(results [][]cost, of func(cost) float64) float64 {
+	var ratios []float64
+	for round, first := range results[0] {
+		ratios = append(ratios, of(results[1][round])/of(first))
+	}
+	return median(ratios, func(ratio float64) float64 { return ratio })
 }
 
 func measure(rows float64, work func() error) (cost, error) {
