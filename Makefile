@@ -1,6 +1,8 @@
 # Every target installs what it needs, at pinned versions, into $SLIPWAY_CACHE
 # (by default a folder in the user's cache).
 SETUP := go run ./internal/cmd/setup
+# One package at a time, so that a JVM does not starve a test of failover.
+TEST := SLIPWAY_REQUIRE_SERVERS=1 go test -race -count=1 -p 1 -timeout 20m
 PYTHON_FILES = $(shell find . -name '*.py' -not -path './.git/*')
 
 .PHONY: demo test test-full lint bench setup
@@ -12,13 +14,13 @@ demo:
 	@go run ./internal/cmd/demo $(if $(JOB),--job '$(JOB)') $(if $(TABLE),--table '$(TABLE)') -- $(ARGS)
 
 test: setup lint
-	SLIPWAY_REQUIRE_SERVERS=1 go test -race -count=1 -timeout 20m ./...
+	go build -race ./...
+	$(TEST) ./...
 
 # Also the packages that run Spark, on the second Spark version.
 test-full: test
 	@SLIPWAY_SPARK=4.1 $(SETUP) spark >/dev/null
-	SLIPWAY_SPARK=4.1 SLIPWAY_REQUIRE_SERVERS=1 go test -race -count=1 -timeout 20m \
-		./catalog/... ./launch/... ./advisor/... ./internal/cmd/demo
+	SLIPWAY_SPARK=4.1 $(TEST) ./catalog/... ./launch/... ./advisor/... ./internal/cmd/demo
 
 lint:
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted"; exit 1; }

@@ -45,7 +45,7 @@ type Config struct {
 
 	// BufferBytes bounds the rows that the sink holds, and so the size of one
 	// row. When it is reached, writers wait. The default is 128 MiB, or eight
-	// batches if that is more.
+	// batches if that is more, and the least is 64 KiB.
 	BufferBytes int
 
 	// Concurrency is the number of inserts in flight. The default is 4.
@@ -92,6 +92,9 @@ func (c *Config) resolve() (cluster.Config, error) {
 		if field.negative {
 			errs = append(errs, fmt.Errorf("invalid Config.%s: it is negative", field.name))
 		}
+	}
+	if 0 < c.BufferBytes && c.BufferBytes < 8*batchOverhead {
+		errs = append(errs, fmt.Errorf("invalid Config.BufferBytes: it is under %d KiB", 8*batchOverhead>>10))
 	}
 	c.BatchRows = cmp.Or(c.BatchRows, 100_000)
 	c.BatchBytes = cmp.Or(c.BatchBytes, 16<<20)

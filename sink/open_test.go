@@ -9,6 +9,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/slipway/slipway/internal/rig/chtest"
+	"github.com/slipway/slipway/internal/rig/wait"
 	"github.com/slipway/slipway/sink"
 )
 
@@ -52,6 +53,9 @@ func TestOpenRefusesTablesThatCouldDuplicate(t *testing.T) {
 		{"partition from now", []string{
 			"TABLE t (id UInt64, note String, at DateTime DEFAULT now(), day Date MATERIALIZED toDate(at)) " + tree + " PARTITION BY day" + window,
 		}, `now(), through column "at"`, 0, nil},
+		{"partition from a bare function", []string{
+			"TABLE t (id UInt64, note String, at DateTime DEFAULT CURRENT_TIMESTAMP) " + tree + " PARTITION BY at" + window,
+		}, `through column "at"`, 0, nil},
 		{"partition from a view's rand", []string{
 			"TABLE t" + columns + tree + window,
 			"TABLE u (id UInt64, shard UInt8) " + tree + " PARTITION BY shard" + window,
@@ -176,4 +180,25 @@ func TestInvalidConfig(t *testing.T) {
 			t.Errorf("the error for %s holds the password: %v", dsn, err)
 		}
 	}
+}
+
+func TestOpenWaitsForAServerThatIsSlowToWake(t *testing.T) {
+	t.Parallel()
+	r := single(t, chtest.Native, createEvents)
+	must(t, r.relays[0].Silence())
+	_, err := sink.Open[event](t.Context(), withQuery(r.config("events"), "?dial_timeout=100ms"))
+	wantText(t, err, "no node can take inserts")
+
+	before := r.relays[0].Stats().Accepted
+	opened := make(chan error)
+	go func() {
+		s, err := sink.Open[event](t.Context(), r.config("events"))
+		if err == nil {
+			err = s.Close(t.Context())
+		}
+		opened <- err
+	}()
+	wait.For(t, "its first ping has timed out", func() bool { return r.relays[0].Stats().Accepted > before+1 })
+	must(t, r.relays[0].Restore())
+	must(t, <-opened)
 }

@@ -32,7 +32,11 @@ func (s *Sink[T]) settle(r *Receipt) {
 //
 // The rows are sent at once, as a batch of their own that is never merged or cut.
 // So they must fit within [Config.BufferBytes] and the server's limit on
-// partitions, and a row that the server refuses fails them all.
+// partitions, and a row that the server refuses fails them all. Maps that give
+// different columns with a DEFAULT make one such batch for each set of those.
+//
+// A row that does not fit is left out, as it will be on a replay. Once it is
+// mended, send it under a key of its own: with the others it makes another batch.
 func (s *Sink[T]) SendKeyed(ctx context.Context, key string, rows ...T) (*Receipt, error) {
 	r := newReceipt()
 	defer s.settle(r)

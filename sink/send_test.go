@@ -81,7 +81,7 @@ func TestKeyedTokenIsStable(t *testing.T) {
 	t.Parallel()
 	r := single(t, chtest.Native, createEvents)
 	r.query(t, "INSERT INTO events SETTINGS async_insert = 0, insert_deduplication_token = "+
-		"'key-8f600c18a3806a5085f92677d23311766b2693b8e6631f1539db4936b23cccdd' VALUES (7, 'note')")
+		"'key-dff8564648d5a6f1a0a3b1c699b7ec8c4b634c0a1313a9b84f1aaa04a78eedcd' VALUES (7, 'note')")
 	must(t, keyed(t, open[event](t, r.config("events")), "k", events(7, 1)...))
 	wantOnce(t, r.engines[0], 1)
 }
@@ -130,4 +130,19 @@ func TestMapRows(t *testing.T) {
 			t.Errorf("got back %v", got)
 		}
 	})
+}
+
+func TestKeyedReplayOutlastsAMigration(t *testing.T) {
+	t.Parallel()
+	r := single(t, chtest.Native, "CREATE TABLE events (id UInt64, note String, mood Enum8('a' = 1)) ENGINE = MergeTree ORDER BY id"+window)
+	for _, change := range []string{
+		"MODIFY COMMENT 'first run'", "ADD COLUMN extra Array(String) FIRST", "MODIFY COLUMN id UInt64 AFTER note",
+		"MODIFY COLUMN note Nullable(String)", "MODIFY COLUMN mood Enum8('a' = 1, 'b' = 2)",
+	} {
+		r.query(t, "ALTER TABLE events "+change)
+		s := open[map[string]any](t, r.config("events"))
+		must(t, keyed(t, s, "k", map[string]any{"id": 1, "note": "n", "mood": "a"}))
+		must(t, s.Close(t.Context()))
+		wantOnce(t, r.engines[0], 1)
+	}
 }

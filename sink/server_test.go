@@ -67,7 +67,7 @@ func TestServerRefusesSomeRowsAlone(t *testing.T) {
 		for i := range rows {
 			rows[i].Note = `{"n": 1}`
 		}
-		rows[40].Note = `{"n": "many"}`
+		rows[40].Note = `{"n": [1]}`
 		must(t, s.Write(t.Context(), rows...))
 		wantText(t, s.Flush(t.Context()), "2 row(s) not written", "lucky")
 		var ids []uint64
@@ -111,14 +111,17 @@ func TestTooManyPartsHoldsNewBatchesBack(t *testing.T) {
 
 	// The second part commits unanswered, so its retry meets the limit with the data there.
 	r.relays[0].DropAck(nil)
-	must(t, s.Write(t.Context(), events(1, 50)...))
+	must(t, s.Write(t.Context(), events(1, 20)...))
 	wait.For(t, "it has been refused a few times", func() bool { return s.Status().FailedAttempts >= 4 })
 	if got := r.relays[0].Stats().Inserts; got > 10 {
 		t.Errorf("%d inserts have hit the overloaded table", got)
 	}
-	r.query(t, "ALTER TABLE events MODIFY SETTING parts_to_throw_insert = 3000, parts_to_delay_insert = 1000")
-	must(t, s.Flush(t.Context()))
-	wantOnce(t, r.engines[0], 51)
+	r.query(t, "SYSTEM START MERGES events")
+	wait.For(t, "merges have made room for all", func() bool {
+		r.query(t, "OPTIMIZE TABLE events FINAL")
+		return s.Status().Committed == 21
+	})
+	wantOnce(t, r.engines[0], 21)
 }
 
 func TestUsersSettingsCannotTurnDeduplicationOff(t *testing.T) {
@@ -227,4 +230,33 @@ func TestSlowInsertOnALiveNodeIsNotAbandoned(t *testing.T) {
 			t.Errorf("%d attempts failed in %s", got, time.Since(start))
 		}
 	})
+}
+
+func TestViewsKeepTheServersPartitionLimit(t *testing.T) {
+	t.Parallel()
+	r := single(t, chtest.Native, createEvents,
+		"CREATE MATERIALIZED VIEW v ENGINE = MergeTree PARTITION BY id % 20 ORDER BY id SETTINGS non_replicated_deduplication_window = 100 AS SELECT id FROM events")
+	store(t, open[event](t, r.config("events")), events(0, 300)...)
+	if got := r.query(t, "SELECT count() FROM v"); got != "300" {
+		t.Errorf("the view has %s rows", got)
+	}
+}
+
+// An expression that is evaluated for each part fails after other parts have
+// committed, so to halve the batch would store those again.
+func TestBadRowInALaterPartitionDoublesNothing(t *testing.T) {
+	t.Parallel()
+	for definition, want := range map[string]map[sink.Outcome]int{
+		") ENGINE = MergeTree PARTITION BY id % 4 ORDER BY intDiv(1, id - 7)":                          {sink.Unknown: 20},
+		", INDEX i intDiv(1, id - 7) TYPE minmax) ENGINE = MergeTree PARTITION BY id % 4 ORDER BY id":  {sink.Unknown: 20},
+		", d Int64 DEFAULT intDiv(1, id - 7)) ENGINE = MergeTree PARTITION BY id % 4 ORDER BY (id, d)": {sink.NotWritten: 1},
+	} {
+		r := single(t, chtest.Native, "CREATE TABLE events (id UInt64, note String"+definition+window)
+		s := open[event](t, r.config("events"))
+		must(t, s.Write(t.Context(), events(0, 20)...))
+		wantText(t, s.Flush(t.Context()), "Division by zero")
+		if got := undelivered(s); !maps.Equal(got, want) || r.query(t, "SELECT count() = uniqExact(id) FROM events") != "1" {
+			t.Errorf("%s: got back %v, want %v and no row twice", definition, got, want)
+		}
+	}
 }

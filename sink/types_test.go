@@ -99,7 +99,12 @@ var columnTypes = map[string][]stored{
 	"Tuple(x Int8, y Int8)":                {{point{X: 1, Y: 2}, "(1,2)"}, {map[string]any{"x": 3, "y": 4}, "(3,4)"}, {[]any{5, 6}, "(5,6)"}, {[]any{5}, rejected}, {point{X: 1, Y: 999}, rejected}},
 	"Array(Tuple(Int8, Int8))":             {{[]point{{1, 2}}, "[(1,2)]"}},
 	"JSON":                                 {{`{"a":{"b":"c"}}`, `{"a":{"b":"c"}}`}, {map[string]any{"k": true}, `{"k":true}`}, {json.RawMessage(`{}`), "{}"}, {struct{ S string }{"s"}, `{"S":"s"}`}, {`[1]`, rejected}, {`{"a"`, rejected}},
-	"Array(JSON)":                          {{[]string{`{"a":"b"}`}, `['{"a":"b"}']`}},
+	"JSON(a.b UInt8, d Date, l Array(Decimal(9, 2)), SKIP x)": {
+		{`{"a": {"b": 1}, "d": "2026-01-02"}`, `{"a":{"b":1},"d":"2026-01-02","l":[]}`},
+		{`{"a": {"b": 1.9}}`, rejected}, {`{"a.b": 300}`, rejected}, {`{"d": "1960-01-01"}`, rejected}, {`{"l": [1.239]}`, rejected},
+	},
+	"Tuple(j Nullable(JSON), k JSON)": {{[]any{nil, `{"a":"b"}`}, `(NULL,'{"a":"b"}')`}},
+	"Array(JSON)":                     {{[]string{`{"a":"b"}`}, `['{"a":"b"}']`}},
 }
 
 // Each value goes in a row of its own, in one batch with its neighbours, so a

@@ -54,7 +54,7 @@ func (v *vetter[T]) vet(t *table.Table) error {
 	}
 	for _, want := range slices.Concat(v.encoder.Always, v.encoder.Sometimes) {
 		if !slices.ContainsFunc(t.Columns, func(c native.Column) bool { return c.Name == want.Name && c.Type == want.Type }) {
-			return fmt.Errorf("the table has no column %q of type %s, as it had when the sink was opened or has on another node", want.Name, want.Type)
+			return fmt.Errorf("the table has no column %q of type %s, as another node has, or as it had when the sink was opened: after a migration, open the sink anew", want.Name, want.Type)
 		}
 	}
 

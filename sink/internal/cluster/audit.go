@@ -24,14 +24,14 @@ func audit(ctx context.Context, conn *conn, block *native.Block, since table.Rea
 	}
 	results, err := conn.query(ctx, sql)
 	if err != nil {
-		return nil, nil, fmt.Errorf("look for the rows after a restart of the server, which needs GRANT SELECT ON %s: %w", conn.table.Name, err)
+		return nil, nil, fmt.Errorf("look for the rows after a restart of the server, which needs GRANT SELECT ON %s and on system.mutations: %w", conn.table.Name, err)
 	}
 	partitions, err := partitionsOf(results, block)
 	var lacking, whole [][]int
 	for i, rows := range partitions {
 		// A partition's rows are one part, which is there or is not.
 		switch missing, proven := results[i][1], results[i][2] == "1"; {
-		case missing == "0" || !proven && missing != fmt.Sprint(len(rows)):
+		case missing == "0" || !proven && missing != fmt.Sprint(len(rows)): // the rest were changed since
 			whole = append(whole, rows)
 		case proven && lacking == nil: // only one commit can have been under way
 			lacking = append(lacking, rows)

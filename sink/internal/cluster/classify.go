@@ -56,7 +56,11 @@ var codes = map[class][]int32{
 		10, 16, 47, 62, // columns and syntax
 		115, 164, 452, // settings
 	},
-	badData: {6, 26, 27, 38, 41, 53, 69, 70, 72, 117, 131, 321, 349, 395, 407, 469, 691},
+	badData: {
+		6, 25, 26, 27, 38, 41, 72, 376, 467, 675, 676, // a text cannot be parsed
+		53, 69, 70, 117, 128, 131, 321, 349, 407, 691, // a value does not fit
+		153, 190, 395, 469, // a division by zero, Nested arrays of unequal sizes, throwIf, a constraint
+	},
 }
 
 func classify(err error) class {
@@ -117,7 +121,8 @@ func storedNothing(err error, t *table.Table) bool {
 		return false
 	}
 	class := classifyCode(e)
-	refusedRows := class == badData || class == tooScattered
+	const violatedConstraint = 469
+	refusedRows := class == tooScattered || class == badData && (e.Code == violatedConstraint || !t.MayFailBetweenParts())
 	switch {
 	case t.HasShards(), strings.Contains(e.Message, "while pushing to view"):
 		return false

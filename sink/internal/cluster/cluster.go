@@ -81,34 +81,43 @@ func Open(ctx context.Context, cfg Config) (*Cluster, error) {
 	return c, nil
 }
 
+// awaitVerdicts waits until each node has been judged. If none is up, it gives
+// the silent ones the DSN's dial_timeout, since a server may be waking from a pause.
 func (c *Cluster) awaitVerdicts(ctx context.Context) error {
+	patient, cancel := context.WithTimeout(ctx, c.cfg.DSN.options.DialTimeout)
+	defer cancel()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for {
+		var checking, silent bool
 		for _, n := range c.nodes {
 			if n.state == Unfit && classify(n.err) == misconfigured {
 				return n.explain()
 			}
+			checking = checking || n.state == Checking
+			silent = silent || errors.Is(n.err, context.DeadlineExceeded)
 		}
-		if !slices.ContainsFunc(c.nodes, func(n *node) bool { return n.state == Checking }) {
-			break
+		until := ctx
+		if !checking {
+			if n, _ := c.pickLocked(&delivery{}); n != nil {
+				c.opened, c.quorum = true, n.quorum
+				return nil
+			}
+			if until = patient; !silent || patient.Err() != nil {
+				return c.whyNoNodeLocked("")
+			}
+		} else if ctx.Err() != nil {
+			return context.Cause(ctx)
 		}
+
 		changed := c.changed
 		c.mu.Unlock()
 		select {
 		case <-changed:
-			c.mu.Lock()
-		case <-ctx.Done():
-			c.mu.Lock()
-			return context.Cause(ctx)
+		case <-until.Done():
 		}
+		c.mu.Lock()
 	}
-	n, _ := c.pickLocked(&delivery{})
-	if n == nil {
-		return c.whyNoNodeLocked("")
-	}
-	c.opened, c.quorum = true, n.quorum
-	return nil
 }
 
 // follow keeps one host's nodes in step with DNS.
@@ -177,7 +186,7 @@ type noNodeError struct {
 func (e *noNodeError) Unwrap() []error { return e.causes }
 
 func (e *noNodeError) Error() string {
-	text := "no node is up"
+	text := "no node can take inserts"
 	if e.pinned {
 		text = "no node is up that shares the deduplication log of the unanswered attempt"
 	}

@@ -131,6 +131,7 @@ func (c *conn) ping(ctx context.Context) error { return c.do(ctx, c.driver.Ping)
 // query implements [table.Querier].
 func (c *conn) query(ctx context.Context, sql string) (result [][]string, err error) {
 	err = c.do(ctx, func(ctx context.Context) error {
+		ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"limit": 0, "offset": 0})) // whatever the profile says
 		rows, err := c.driver.Query(ctx, sql)
 		if err != nil {
 			return err

@@ -41,7 +41,7 @@ func (d *delivery) nodeDied(err error) {
 }
 
 // errWindow says that a retry could no longer be told from a new insert.
-var errWindow = errors.New("the deduplication window may have moved past an unanswered attempt")
+var errWindow = errors.New("since an unanswered attempt, the deduplication window may have moved past it, or the table has been altered")
 
 func newDelivery() *delivery { return &delivery{granted: make(chan grant, 1)} }
 

@@ -31,7 +31,7 @@ func attach(ctx context.Context, block *native.Block) (_ context.Context, source
 	}
 	names := []string{rowNumber}
 	rows.Block().Columns = []column.Interface{external{name: rowNumber, data: &numbers}}
-	for i, input := range block.Input(func() {}) {
+	for i, input := range block.PlainInput() {
 		name := fmt.Sprint("_slipway_", i) // over HTTP the driver does not quote it
 		names = append(names, name+" AS "+chsql.Column(input.Name))
 		rows.Block().Columns = append(rows.Block().Columns, external{name: name, data: input.Data})

@@ -63,7 +63,8 @@ func (c *Cluster) needsCheck(conn *conn) bool {
 }
 
 func (c *Cluster) partsPerInsert(conn *conn) int64 {
-	if c.cfg.AtLeastOnce {
+	// A view that met a lower limit would fail after its table has committed.
+	if c.cfg.AtLeastOnce || conn.table.HasViews {
 		return conn.table.PartitionLimit()
 	}
 	// The inserts in flight together fill at most half a window.

@@ -8,11 +8,8 @@ package native
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
-
-	"github.com/ClickHouse/ch-go/proto"
 )
 
 // A Column is a column that an INSERT can name.
@@ -33,7 +30,8 @@ type Schema struct {
 	// ID is the same for schemas of the same names and types.
 	ID string
 
-	ends []int // where each column's streams end
+	hasDefault []bool
+	ends       []int // where each column's streams end
 }
 
 // NewSchema parses the columns' types.
@@ -49,6 +47,7 @@ func NewSchema(columns []Column) (*Schema, error) {
 			return nil, fmt.Errorf("column %q: %w", c.Name, err)
 		}
 		t.place(&streams)
+		s.hasDefault = append(s.hasDefault, c.HasDefault)
 		fmt.Fprintf(&id, "%q %q,", c.Name, t.wire)
 		s.Names, s.Types, s.ends = append(s.Names, c.Name), append(s.Types, t), append(s.ends, streams)
 	}
@@ -138,44 +137,10 @@ func (b *Block) Reset() {
 	b.rows, b.size = 0, 0
 }
 
-// Digest writes bytes that differ for any two blocks that differ. They are a part
-// of the token of a keyed batch, which the server stores: a change to them would
-// duplicate a replay that spans an upgrade.
-func (b *Block) Digest(w io.Writer) {
-	fmt.Fprintf(w, "%s%d", b.schema.ID, b.marks)
-	for _, s := range b.streams {
-		_, _ = w.Write(s) // a hash does not fail
+// column returns the streams of a column.
+func (b *Block) column(i int) [][]byte {
+	if i == 0 {
+		return b.streams[:b.schema.ends[0]]
 	}
+	return b.streams[b.schema.ends[i-1]:b.schema.ends[i]]
 }
-
-// Input presents the block to the driver. onEncode is called when the driver
-// asks for data: until then, none can have been sent.
-func (b *Block) Input(onEncode func()) proto.Input {
-	input := make(proto.Input, len(b.schema.Names))
-	from := 0
-	for i, to := range b.schema.ends {
-		input[i].Name = b.schema.Names[i]
-		input[i].Data = rawColumn{b.schema.Types[i].wire, b.rows, b.streams[from:to], onEncode}
-		from = to
-	}
-	return input
-}
-
-type rawColumn struct {
-	wire     string
-	rows     int
-	streams  [][]byte
-	onEncode func()
-}
-
-func (c rawColumn) Type() proto.ColumnType { return proto.ColumnType(c.wire) }
-func (c rawColumn) Rows() int              { return c.rows }
-
-func (c rawColumn) EncodeColumn(buf *proto.Buffer) {
-	c.onEncode()
-	for _, s := range c.streams {
-		buf.PutRaw(s)
-	}
-}
-
-func (c rawColumn) WriteColumn(w *proto.Writer) { w.ChainBuffer(c.EncodeColumn) }

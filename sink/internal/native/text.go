@@ -2,10 +2,8 @@ package native
 
 import (
 	"encoding/binary"
-	"encoding/json"
 	"fmt"
 	"net/netip"
-	"strings"
 	"time"
 	"unsafe"
 
@@ -36,11 +34,7 @@ func (t *Type) PutText(b *Block, v string) error {
 			return nil
 		}
 	case JSON:
-		if !strings.HasPrefix(strings.TrimSpace(v), "{") || !json.Valid(unsafe.Slice(unsafe.StringData(v), len(v))) {
-			return fmt.Errorf("%s takes only a JSON object", t)
-		}
-		t.putText(b, v)
-		return nil
+		return t.putJSON(b, v)
 	case Enum:
 		if n, ok := t.enum[v]; ok {
 			return t.PutInt(b, n)
@@ -63,7 +57,7 @@ func (t *Type) PutText(b *Block, v string) error {
 	case DateTime:
 		at, err := time.Parse(time.RFC3339Nano, v)
 		if err != nil {
-			return fmt.Errorf("%w: write a time as RFC 3339, with its zone", t.misfitText(v))
+			return fmt.Errorf("%w: write a real day as 2006-01-02, and a time as RFC 3339 with its zone", t.misfitText(v))
 		}
 		return t.PutInstant(b, at)
 	}

@@ -40,8 +40,9 @@ type Type struct {
 	Elems    []*Type  // of an Array, a Map or a Tuple
 	Names    []string // of a named Tuple
 
-	decl string // as the table declares it
-	wire string // as it is sent; the server casts that to decl
+	decl  string // as the table declares it
+	wire  string // as it is sent, which is without LowCardinality
+	plain string // the same, with String for JSON
 
 	width     int // bytes of a value, if that is fixed
 	signed    bool
@@ -50,7 +51,8 @@ type Type struct {
 	scale     int   // digits after the point of a Decimal, DateTime or Time
 	enum      map[string]int64
 	enumSet   map[int64]bool
-	zero      int64 // what stands under a NULL, and is an Enum's default
+	paths     []typedPath // of a JSON
+	zero      int64       // what stands under a NULL, and is an Enum's default
 
 	nulls, data int // streams of a Block
 }
@@ -85,7 +87,7 @@ func (p typeParser) parse(tokens []chsql.Token, depth int) (*Type, error) {
 		t, err = p.parse(args[len(args)-1], depth+1)
 	case name == "Nullable" && len(args) == 1:
 		if t, err = p.parse(args[0], depth+1); err == nil {
-			t.Nullable, t.wire = true, "Nullable("+t.wire+")"
+			t.Nullable, t.wire, t.plain = true, "Nullable("+t.wire+")", "Nullable("+t.plain+")"
 		}
 	case name == "Array" && len(args) == 1:
 		t, err = p.composite(Array, name, args, depth)
@@ -96,11 +98,13 @@ func (p typeParser) parse(tokens []chsql.Token, depth int) (*Type, error) {
 	case name == "Nested" && len(args) > 0:
 		if t, err = p.composite(Tuple, "Tuple", args, depth); err == nil {
 			t.decl = t.wire
-			t = &Type{Kind: Array, Elems: []*Type{t}, width: 8, wire: "Array(" + t.wire + ")"}
+			t = &Type{Kind: Array, Elems: []*Type{t}, width: 8, wire: "Array(" + t.wire + ")", plain: "Array(" + t.plain + ")"}
 		}
+	case name == "JSON":
+		t = p.jsonType(decl, args, depth)
 	default:
-		if t = scalar(name, args); t != nil && t.wire == "" {
-			t.wire = decl
+		if t = scalar(name, args); t != nil {
+			t.wire, t.plain = decl, decl
 		}
 	}
 	switch {
@@ -118,7 +122,7 @@ func (p typeParser) composite(kind Kind, name string, args [][]chsql.Token, dept
 	if kind != Tuple {
 		t.width = 8 // offsets
 	}
-	var wires []string
+	var wires, plains []string
 	for _, arg := range args {
 		label := ""
 		if kind == Tuple && len(arg) > 1 && arg[0].IsName() && arg[1].Kind == chsql.Word {
@@ -129,12 +133,12 @@ func (p typeParser) composite(kind Kind, name string, args [][]chsql.Token, dept
 		if err != nil {
 			return nil, err
 		}
-		t.Elems, wires = append(t.Elems, elem), append(wires, label+elem.wire)
+		t.Elems, wires, plains = append(t.Elems, elem), append(wires, label+elem.wire), append(plains, label+elem.plain)
 	}
 	if len(t.Names) > 0 && len(t.Names) != len(t.Elems) {
 		return nil, fmt.Errorf("type %s names only some of its elements", p.source)
 	}
-	t.wire = name + "(" + strings.Join(wires, ", ") + ")"
+	t.wire, t.plain = name+"("+strings.Join(wires, ", ")+")", name+"("+strings.Join(plains, ", ")+")"
 	return t, nil
 }
 
@@ -172,8 +176,6 @@ func scalar(name string, args [][]chsql.Token) *Type {
 		if n, ok := number(0, 1, 1<<24); ok {
 			return &Type{Kind: FixedString, width: n}
 		}
-	case "JSON":
-		return &Type{Kind: JSON, wire: "String"}
 	case "UUID":
 		return &Type{Kind: UUID, width: 16}
 	case "IPv4":

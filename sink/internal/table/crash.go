@@ -38,8 +38,8 @@ func (t *Table) logsToDisk() bool {
 
 // AuditSQL is PartitionSQL with two more results for each partition: how many of
 // its rows are not among those stored since a reading, and whether that proves
-// them never stored. It does not if the engine or a TTL changes rows, or if some
-// are hidden from the user.
+// them never stored. It does not if the engine, a TTL or a mutation changes rows,
+// or if some are hidden from the user.
 //
 // It reports false if rows also go to tables in which they cannot be recognized.
 func (t *Table) AuditSQL(source, numberColumn string, given []string, since Reading) (string, bool) {
@@ -59,7 +59,9 @@ func (t *Table) AuditSQL(source, numberColumn string, given []string, since Read
 
 	proof := "'0'"
 	if tokens, _ := chsql.Scan(o.create); o.engine == "MergeTree" && !slices.ContainsFunc(tokens, func(t chsql.Token) bool { return t.Is("TTL") }) {
-		proof = fmt.Sprintf("toString(ifNull((SELECT any(total_rows) FROM system.tables WHERE %s) <= (SELECT count() FROM %s), 0))", t.Name.Match("name"), t.Name)
+		proof = fmt.Sprintf("toString(ifNull((SELECT any(total_rows) FROM system.tables WHERE %s) <= (SELECT count() FROM %s) "+
+			"AND (SELECT count() FROM system.mutations WHERE %s AND arrayMax(block_numbers.number) > %d) = 0, 0))",
+			t.Name.Match("name"), t.Name, t.Name.Match("table"), since.positions[t.Name])
 	}
 	return t.PartitionSQL(source, numberColumn, given, absent, proof), true
 }

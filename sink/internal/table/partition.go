@@ -49,3 +49,25 @@ func (t *Table) Partitioned() bool {
 func (t *Table) PartitionLimit() int64 {
 	return cmp.Or(atoi(t.server.settings["max_partitions_per_insert_block"]), math.MaxInt32)
 }
+
+// MayFailBetweenParts reports whether bad data can fail an INSERT after one of its
+// partitions has committed. The server evaluates the sorting key, indexes,
+// projections and TTL, and checks signs, as it writes each part.
+func (t *Table) MayFailBetweenParts() bool {
+	o := t.objects[0]
+	tokens, _ := chsql.Scan(o.create)
+	inKey := false
+	for i, token := range tokens {
+		switch {
+		case token.Is("ORDER") || token.Is("PRIMARY"):
+			inKey = true
+		case token.Is("SETTINGS"):
+			inKey = false
+		case token.Is("INDEX") || token.Is("PROJECTION") || token.Is("TTL"),
+			inKey && token.Kind == chsql.Symbol && !strings.Contains("(),", token.Text),
+			inKey && token.Is("(") && tokens[i-1].Kind == chsql.Word && !tokens[i-1].Is("BY") && !tokens[i-1].Is("KEY") && !tokens[i-1].Is("tuple"):
+			return o.partitionKey != ""
+		}
+	}
+	return o.partitionKey != "" && strings.Contains(o.engine, "Collapsing")
+}

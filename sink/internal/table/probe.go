@@ -20,6 +20,7 @@ type Reading struct {
 	positions map[chsql.Name]int64
 	shards    []Reading
 
+	revision string
 	bootTime int64
 	bootID   string
 }
@@ -29,7 +30,7 @@ var ErrChanged = errors.New("the table has changed")
 
 // Probe checks that the table is still as it was inspected, and is writable.
 func (t *Table) Probe(ctx context.Context, query Querier) (Reading, error) {
-	reading := Reading{At: time.Now(), positions: map[chsql.Name]int64{}}
+	reading := Reading{At: time.Now(), positions: map[chsql.Name]int64{}, revision: t.revision}
 	fingerprints, progress := make([]string, len(t.objects)), make([]string, len(t.objects))
 	var boot, layout string
 	facts := []fact{bootFact(&boot)}
@@ -111,6 +112,9 @@ func read(ctx context.Context, query Querier, facts ...fact) error {
 // Used returns the largest share of a window that inserts, anyone's, have
 // taken between two readings. Below 1, every token stored meanwhile is still held.
 func (t *Table) Used(from, to Reading) float64 {
+	if from.revision != to.revision {
+		return math.Inf(1)
+	}
 	used := 0.0
 	for i, shard := range t.everywhere()[1:] {
 		used = max(used, shard.Used(from.shards[i], to.shards[i]))

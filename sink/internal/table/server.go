@@ -56,8 +56,12 @@ func (t *Table) Settings(token string) map[string]any {
 		"async_insert":                  0, // its tokens have leaked across partitions
 		"distributed_foreground_insert": 1, // or rows are acknowledged from a spool
 
-		// LowCardinality and JSON are sent in their plain forms.
-		"input_format_native_allow_types_conversion": 1,
+		"materialized_views_ignore_errors": 0,
+
+		// A column that was altered a moment ago must fail, not wrap or cut the
+		// values. The server adds LowCardinality all the same.
+		"input_format_native_allow_types_conversion": 0,
+		"input_format_null_as_default":               0,
 	}
 	if _, ok := t.server.settings["deduplicate_insert"]; ok { // since 26.2
 		s["deduplicate_insert"] = "enable"

@@ -39,11 +39,12 @@ type Table struct {
 	// HasViews says that an INSERT can fail after a part of it was committed.
 	HasViews bool
 
-	entry   bool
-	server  server
-	objects []*object // the table itself first
-	shards  *shards   // of a Distributed table
-	hazards []Hazard
+	entry    bool
+	revision string // changes with whatever may keep a retry from being recognized
+	server   server
+	objects  []*object // the table itself first
+	shards   *shards   // of a Distributed table
+	hazards  []Hazard
 }
 
 // HasShards reports whether the table is Distributed.
@@ -63,7 +64,7 @@ type object struct {
 	uuid, engine, engineFull string
 	partitionKey, create     string
 	selects                  string
-	fingerprint              string
+	fingerprint, modified    string
 	views                    []chsql.Name
 
 	feeder             *object // the view that writes to it, if any
@@ -82,7 +83,7 @@ func (o *object) shared() bool     { return o.stores() && strings.HasPrefix(o.en
 
 // fingerprintSQL changes with whatever Inspect has relied on.
 const fingerprintSQL = "toString(cityHash64(hostName(), toString(serverUUID()), version(), toString(uuid), " +
-	"create_table_query, arraySort(dependencies_table)))"
+	"create_table_query, metadata_modification_time, arraySort(dependencies_table)))"
 
 // Inspect reads the table's definition. A name without a database is in the
 // connection's own.
@@ -116,6 +117,12 @@ func inspect(ctx context.Context, query Querier, name chsql.Name, entry bool) (*
 			logs = append(logs, o.uuid)
 		case o.stores() || len(t.objects) == 1:
 			logs = append(logs, fmt.Sprintf("%s/%s/%s", t.server.identity, o.name, o.uuid))
+		}
+	}
+	for _, o := range t.objects {
+		t.revision += fmt.Sprint(o.name, o.partitionKey, o.defaults)
+		if o.stores() && !o.replicated() && !o.shared() { // to turn its window off and on empties it
+			t.revision += o.create + o.modified
 		}
 	}
 	slices.Sort(logs)
@@ -166,12 +173,12 @@ func (t *Table) visit(ctx context.Context, query Querier, name chsql.Name, feede
 // readObject returns nil if the user sees no such table.
 func readObject(ctx context.Context, query Querier, name chsql.Name) (*object, error) {
 	rows, err := query(ctx, "SELECT toString(uuid), engine, engine_full, partition_key, create_table_query, as_select, "+fingerprintSQL+
-		", toJSONString(arrayMap((d, t) -> [d, t], dependencies_database, dependencies_table)) FROM system.tables WHERE "+name.Match("name"))
+		", toJSONString(arrayMap((d, t) -> [d, t], dependencies_database, dependencies_table)), toString(toUInt32(metadata_modification_time)) FROM system.tables WHERE "+name.Match("name"))
 	if err != nil || len(rows) == 0 {
 		return nil, err
 	}
 	r := rows[0]
-	o := &object{name: name, uuid: r[0], engine: r[1], engineFull: r[2], partitionKey: r[3], create: r[4], selects: r[5], fingerprint: r[6]}
+	o := &object{name: name, uuid: r[0], engine: r[1], engineFull: r[2], partitionKey: r[3], create: r[4], selects: r[5], fingerprint: r[6], modified: r[8]}
 	var views [][2]string
 	if err := json.Unmarshal([]byte(r[7]), &views); err != nil {
 		return nil, fmt.Errorf("read the views of %s: %w", name, err)

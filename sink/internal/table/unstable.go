@@ -44,6 +44,9 @@ func (t *Table) unstable(key []chsql.Token, o *object, given []native.Column, se
 			if !token.IsName() {
 				continue
 			}
+			if bare := strings.ToLower(token.Text); token.Kind == chsql.Word && slices.Contains(bareTimes, bare) {
+				return column, token.Text
+			}
 			expressions := sources[token.Text]
 			delete(sources, token.Text)
 			for _, expression := range expressions {
@@ -85,12 +88,16 @@ func aliases(sql string) map[string][]chsql.Token {
 	return found
 }
 
+// bareTimes are functions that need no parentheses.
+var bareTimes = []string{"current_timestamp", "current_date", "current_time", "localtime", "localtimestamp", "utc_timestamp", "curdate"}
+
 // varies reports whether a function's result depends on when or where it runs.
 func varies(function string) bool {
 	function = strings.ToLower(function)
 	return slices.ContainsFunc([]string{
 		"now", "today", "yesterday", "curdate", "current_", "utctimestamp", "utc_timestamp", "localtime",
 		"rand", "generate", "hostname", "fqdn", "serveruuid", "uptime", "queryid", "initialquery", "getmacro",
-		"dictget", "joinget", "rownumberinallblocks", "blocknumber",
+		"dictget", "joinget", "rownumberinallblocks", "blocknumber", "rownumberinblock",
+		"arrayshuffle", "arraypartialshuffle", "arrayrandomsample", "fuzzbits", "currentuser", "filesystem",
 	}, func(prefix string) bool { return strings.HasPrefix(function, prefix) })
 }

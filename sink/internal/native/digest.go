@@ -1,0 +1,52 @@
+package native
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// Digest writes bytes that differ for any two blocks that store different values.
+// They stay the same when the table gains a column, an Enum a value, or a type
+// Nullable, and when columns change their order.
+//
+// They are a part of the token of a keyed batch, which the server stores: a change
+// to this format would duplicate a replay that spans an upgrade.
+func (b *Block) Digest(w io.Writer) {
+	s, zeros := b.schema, b.schema.NewBlock()
+	order := make([]int, len(s.Names))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(i, j int) int { return strings.Compare(s.Names[i], s.Names[j]) })
+
+	fmt.Fprintf(w, "%d rows", b.rows)
+	for _, i := range order {
+		t := s.Types[i]
+		if !s.hasDefault[i] { // then all zeros are the same as no column
+			for range b.rows {
+				t.PutDefault(zeros)
+			}
+			if slices.EqualFunc(b.column(i), zeros.column(i), bytes.Equal) {
+				continue
+			}
+		}
+		fmt.Fprintf(w, " %q", s.Names[i])
+		t.digest(w, b)
+	}
+}
+
+func (t *Type) digest(w io.Writer, b *Block) {
+	if t.Nullable && slices.Contains(b.streams[t.nulls], 1) {
+		fmt.Fprintf(w, " nulls %s", b.streams[t.nulls])
+	}
+	if t.Kind != Tuple {
+		fmt.Fprintf(w, " %d.%d:", len(b.streams[t.data]), t.scale)
+		_, _ = w.Write(b.streams[t.data]) // a hash does not fail
+	}
+	for _, elem := range t.Elems {
+		elem.digest(w, b)
+	}
+}

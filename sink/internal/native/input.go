@@ -1,0 +1,55 @@
+package native
+
+import "github.com/ClickHouse/ch-go/proto"
+
+// Input presents the block to the driver, in the table's own types. onEncode is
+// called when the driver asks for data: until then, none can have been sent.
+func (b *Block) Input(onEncode func()) proto.Input {
+	input := make(proto.Input, len(b.schema.Names))
+	for i, t := range b.schema.Types {
+		input[i] = proto.InputColumn{Name: b.schema.Names[i], Data: rawColumn{t.wire, b.rows, t.jsonColumns(), b.column(i), onEncode}}
+	}
+	return input
+}
+
+// PlainInput is Input with JSON as String, for a table that goes with a query.
+func (b *Block) PlainInput() proto.Input {
+	input := make(proto.Input, len(b.schema.Names))
+	for i, t := range b.schema.Types {
+		input[i] = proto.InputColumn{Name: b.schema.Names[i], Data: rawColumn{t.plain, b.rows, 0, b.column(i), func() {}}}
+	}
+	return input
+}
+
+func (t *Type) jsonColumns() (n int) {
+	if t.Kind == JSON {
+		return 1
+	}
+	for _, elem := range t.Elems {
+		n += elem.jsonColumns()
+	}
+	return n
+}
+
+type rawColumn struct {
+	wire     string
+	rows     int
+	jsons    int
+	streams  [][]byte
+	onEncode func()
+}
+
+func (c rawColumn) Type() proto.ColumnType { return proto.ColumnType(c.wire) }
+func (c rawColumn) Rows() int              { return c.rows }
+
+func (c rawColumn) EncodeColumn(buf *proto.Buffer) {
+	c.onEncode()
+	for range c.jsons { // a column begins by saying that each JSON in it is text
+		buf.PutUInt64(proto.JSONStringSerializationVersion)
+	}
+	for _, s := range c.streams {
+		buf.PutRaw(s)
+	}
+}
+
+func (c rawColumn) WriteColumn(w *proto.Writer) { w.ChainBuffer(c.EncodeColumn) }
