@@ -170,6 +170,7 @@ func TestInvalidConfig(t *testing.T) {
 		"clickhouse://writer:hunter2%zz@127.0.0.1:1",
 		"clickhouse://writer:123/hunter2@127.0.0.1:1",
 		"clickhouse://writer:a@hunter2/x@127.0.0.1:1",
+		"clickhouse://writer:hunter2@127.0.0.1:1?limit=1",
 		"clickhouse://writer:123?hunter2@127.0.0.1:1",
 		"clickhouse://writer:hunter2#@127.0.0.1:1",
 		"clickhouse://writer:hunter2@127.0.0.1:99999",

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -126,12 +127,18 @@ func (c *conn) expired() bool {
 	return c.life.Err() != nil || time.Since(c.born) >= c.node.cluster.cfg.DSN.options.ConnMaxLifetime
 }
 
-func (c *conn) ping(ctx context.Context) error { return c.do(ctx, c.driver.Ping) }
+func (c *conn) ping(ctx context.Context) error {
+	err := c.do(ctx, c.driver.Ping)
+	// Over HTTP, an old server fails the driver's greeting before it can be asked its version.
+	if err != nil && strings.Contains(err.Error(), "Unknown setting client_protocol_version") {
+		return table.ErrOldServer
+	}
+	return err
+}
 
 // query implements [table.Querier].
 func (c *conn) query(ctx context.Context, sql string) (result [][]string, err error) {
 	err = c.do(ctx, func(ctx context.Context) error {
-		ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"limit": 0, "offset": 0})) // whatever the profile says
 		rows, err := c.driver.Query(ctx, sql)
 		if err != nil {
 			return err

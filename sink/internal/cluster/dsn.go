@@ -57,6 +57,9 @@ func ParseDSN(text string, tlsConfig *tls.Config) (DSN, error) {
 	if o.HTTPProxyURL != nil {
 		return DSN{}, errors.New("http_proxy is not supported, since a proxy hides which node an insert reached")
 	}
+	if o.Settings["limit"] != nil || o.Settings["offset"] != nil {
+		return DSN{}, errors.New("the settings limit and offset would cut short the checks of the table")
+	}
 	if tlsConfig != nil {
 		if scheme == "http" {
 			return DSN{}, errors.New("it begins with http:// although TLS is configured: use https://")

@@ -64,7 +64,7 @@ func (t *Table) MayFailBetweenParts() bool {
 		case token.Is("SETTINGS"):
 			inKey = false
 		case token.Is("INDEX") || token.Is("PROJECTION") || token.Is("TTL"),
-			inKey && token.Kind == chsql.Symbol && !strings.Contains("(),", token.Text),
+			inKey && token.Kind == chsql.Symbol && !strings.ContainsAny(token.Text, "(),"),
 			inKey && token.Is("(") && tokens[i-1].Kind == chsql.Word && !tokens[i-1].Is("BY") && !tokens[i-1].Is("KEY") && !tokens[i-1].Is("tuple"):
 			return o.partitionKey != ""
 		}
