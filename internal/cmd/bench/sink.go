@@ -18,10 +18,12 @@ func benchSink(ctx context.Context) error {
 		return err
 	}
 	defer stop()
-	if err := benchRate(ctx, engine); err != nil {
+	// Failover comes first. The gigabytes that the other leaves for the disk stall
+	// the server's inserts, which would count as a pause.
+	if err := benchFailover(ctx, engine); err != nil {
 		return err
 	}
-	if err := benchFailover(ctx, engine); err != nil {
+	if err := benchRate(ctx, engine); err != nil {
 		return err
 	}
 	engine.Kill()
