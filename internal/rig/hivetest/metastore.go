@@ -32,8 +32,7 @@ appender.console.name = console`
 
 // A Metastore is a running server.
 type Metastore struct {
-	Addr    string // host:port
-	process *proc.Process
+	Addr string // host:port
 }
 
 // New starts a metastore that stops with the test. It has no lock tables, so an
@@ -54,11 +53,9 @@ func New(tb testing.TB, spark sparktest.Spark) *Metastore {
 		"-cp", dir+string(os.PathListSeparator)+filepath.Join(spark.Home, "jars", "*"),
 		"org.apache.hadoop.hive.metastore.HiveMetaStore", "-p", strconv.Itoa(int(port)))
 	cmd.Dir = dir
-	return &Metastore{Addr: fmt.Sprint("127.0.0.1:", port), process: proc.Serve(tb, cmd, port)}
+	proc.Serve(tb, cmd, port)
+	return &Metastore{Addr: fmt.Sprint("127.0.0.1:", port)}
 }
 
 // URI returns the server's thrift:// URI.
 func (m *Metastore) URI() string { return "thrift://" + m.Addr }
-
-// Kill ends the server as kill -9 does.
-func (m *Metastore) Kill() { m.process.Kill() }

@@ -42,9 +42,6 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 	return p, nil
 }
 
-// Exited is closed when the process has ended.
-func (p *Process) Exited() <-chan struct{} { return p.exited }
-
 // Output returns the end of what the process has printed.
 func (p *Process) Output() string { return p.output.String() }
 

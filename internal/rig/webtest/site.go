@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"net/netip"
 	"sync/atomic"
-	"time"
 
 	"github.com/slipway/slipway/internal/rig/proc"
 )
@@ -21,7 +20,6 @@ type Host struct {
 	Addr netip.Addr
 
 	Accepted, Open, Requests atomic.Int64
-	LastRequest              atomic.Int64 // in Unix nanoseconds
 
 	server *http.Server
 }
@@ -49,7 +47,6 @@ func Start(n int, secure *tls.Config, handler http.Handler) (*Site, error) {
 			TLSConfig: secure.Clone(), Protocols: new(http.Protocols), ErrorLog: log.New(io.Discard, "", 0), ConnState: h.count,
 			Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				h.Requests.Add(1)
-				h.LastRequest.Store(time.Now().UnixNano())
 				w.Header().Set("Served-By", h.Addr.String())
 				handler.ServeHTTP(w, r)
 			}),
