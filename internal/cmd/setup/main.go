@@ -24,6 +24,8 @@ func run(names []string) error {
 	defer stop()
 	known := map[string]tools.Tool{
 		"spark":         tools.Spark(),
+		"hudi":          tools.Hudi,
+		"delta":         tools.Delta,
 		"clickhouse":    tools.ClickHouse,
 		"dnsmasq":       tools.Dnsmasq,
 		"golangci-lint": tools.GolangciLint,

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/slipway/slipway/internal/rig/proc"
 )
@@ -16,14 +17,25 @@ func pip(ctx context.Context, dir string, args ...string) error {
 		slices.Concat([]string{"-m", "pip", "install", "--quiet", "--no-compile", "--target", dir}, args)...)
 }
 
-// ivy fetches one Maven artifact into lake/ with the Ivy that Spark ships for
+// ivy fetches Maven artifacts, each given as group:artifact:version, into dir
+// without their dependencies. It uses the Ivy that a Spark home ships for
 // --packages, which spares users an installation of Maven.
-func ivy(ctx context.Context, dir, group, artifact, version string) error {
+func ivy(ctx context.Context, sparkHome, dir string, artifacts ...string) error {
 	cache := filepath.Join(dir, "ivy")
+	if err := os.MkdirAll(cache, 0o755); err != nil {
+		return err
+	}
 	defer os.RemoveAll(cache)
-	return run(ctx, dir, nil, "java", "-cp", filepath.Join(dir, "pyspark", "jars", "*"), "org.apache.ivy.Main",
-		"-warn", "-cache", cache, "-dependency", group, artifact, version, "-notransitive", "-confs", "master",
-		"-retrieve", filepath.Join(dir, "lake", "[artifact]-[revision].[ext]"))
+	for _, artifact := range artifacts {
+		err := run(ctx, dir, nil, "java", slices.Concat(
+			[]string{"-cp", filepath.Join(sparkHome, "jars", "*"), "org.apache.ivy.Main", "-warn", "-cache", cache, "-dependency"},
+			strings.Split(artifact, ":"),
+			[]string{"-notransitive", "-confs", "master", "-retrieve", filepath.Join(dir, "[artifact]-[revision].[ext]")})...)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // run runs a program to its end. Its output appears only in an error.

@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -13,6 +14,10 @@ import (
 var (
 	Spark35 = spark("3.5.5", "3.5_2.12", "1.11.0")
 	Spark41 = spark("4.1.2", "4.1_2.13", "1.11.0")
+
+	// Hudi and Delta are for Spark35.
+	Hudi  = jars("hudi-1.1.1", "org.apache.hudi:hudi-spark3.5-bundle_2.12:1.1.1")
+	Delta = jars("delta-3.3.2", "io.delta:delta-spark_2.12:3.3.2", "io.delta:delta-storage:3.3.2")
 
 	ClickHouse = chdb("26.7.3-stable.1")
 
@@ -60,7 +65,22 @@ func spark(version, icebergFlavor, icebergVersion string) Tool {
 			if err := pip(ctx, dir, "--no-deps", "pyspark=="+version); err != nil {
 				return err
 			}
-			return ivy(ctx, dir, "org.apache.iceberg", "iceberg-spark-runtime-"+icebergFlavor, icebergVersion)
+			return ivy(ctx, filepath.Join(dir, "pyspark"), filepath.Join(dir, "lake"),
+				"org.apache.iceberg:iceberg-spark-runtime-"+icebergFlavor+":"+icebergVersion)
+		},
+	}
+}
+
+// jars lays out Maven artifacts in one folder.
+func jars(name string, artifacts ...string) Tool {
+	return Tool{
+		Name:  name,
+		needs: []string{"java"},
+		install: func(ctx context.Context, dir string) error {
+			if err := Spark35.Install(ctx, io.Discard); err != nil {
+				return err
+			}
+			return ivy(ctx, filepath.Join(Spark35.Dir(), "pyspark"), dir, artifacts...)
 		},
 	}
 }
