@@ -37,4 +37,4 @@ bench: setup
 	@go run ./internal/cmd/bench $(ONLY)
 
 setup:
-	@$(SETUP) spark clickhouse dnsmasq >/dev/null
+	@$(SETUP) spark hudi delta clickhouse dnsmasq moto >/dev/null

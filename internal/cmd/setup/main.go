@@ -28,6 +28,7 @@ func run(names []string) error {
 		"delta":         tools.Delta,
 		"clickhouse":    tools.ClickHouse,
 		"dnsmasq":       tools.Dnsmasq,
+		"moto":          tools.Moto,
 		"golangci-lint": tools.GolangciLint,
 		"python-lint":   tools.PythonLint,
 	}

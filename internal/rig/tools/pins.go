@@ -27,6 +27,15 @@ var (
 		install: func(ctx context.Context, dir string) error { return system(ctx, dir, "dnsmasq", "dnsmasq-base") },
 	}
 
+	// Moto's own "server" extra would bring what every other service needs.
+	Moto = Tool{
+		Name:  "moto-5.2.5",
+		needs: []string{"python3"},
+		install: func(ctx context.Context, dir string) error {
+			return pip(ctx, dir, "moto[s3,glue]==5.2.5", "flask==3.1.3", "flask-cors==6.1.0")
+		},
+	}
+
 	GolangciLint = Tool{
 		Name:  "golangci-lint-2.15.0",
 		needs: []string{"go"},
