@@ -1,0 +1,30 @@
+package laketest_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/slipway/slipway/internal/rig/laketest"
+)
+
+// The scripts assert what each table shows. This checks that the facts reach Go.
+func TestFactsArrive(t *testing.T) {
+	for format, tables := range map[string]func(testing.TB) map[string]laketest.Table{
+		"iceberg": laketest.Iceberg,
+	} {
+		t.Run(format, func(t *testing.T) {
+			tables := tables(t)
+			if len(tables) < 2 {
+				t.Fatalf("%d tables", len(tables))
+			}
+			for name, table := range tables {
+				if _, err := os.Stat(table.Dir); err != nil {
+					t.Error(err)
+				}
+				if table.Name != name || len(table.Columns) == 0 || (len(table.Files) == 0) != (name == "empty") {
+					t.Errorf("%s: %+v", name, table)
+				}
+			}
+		})
+	}
+}
