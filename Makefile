@@ -37,4 +37,4 @@ bench: setup
 	@go run ./internal/cmd/bench $(ONLY)
 
 setup:
-	@$(SETUP) spark hudi delta clickhouse dnsmasq moto >/dev/null
+	@$(SETUP) spark hudi delta clickhouse dnsmasq moto kerberos >/dev/null

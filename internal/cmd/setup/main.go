@@ -29,6 +29,7 @@ func run(names []string) error {
 		"clickhouse":    tools.ClickHouse,
 		"dnsmasq":       tools.Dnsmasq,
 		"moto":          tools.Moto,
+		"kerberos":      tools.Kerberos,
 		"golangci-lint": tools.GolangciLint,
 		"python-lint":   tools.PythonLint,
 	}

@@ -7,21 +7,46 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
-// system provides a program that distributions ship, as dir/program. If this
-// machine lacks it, the Debian package is unpacked into dir together with the
-// libraries that are missing. That needs no root, and changes nothing outside dir.
-func system(ctx context.Context, dir, program, pkg string) error {
-	for _, name := range []string{program, "/usr/sbin/" + program} {
-		if path, err := exec.LookPath(name); err == nil {
-			return os.Symlink(path, filepath.Join(dir, program))
+// system provides programs that distributions ship, each as dir/program. If this
+// machine lacks any, the Debian packages are unpacked into dir/root together
+// with the libraries that are missing. That needs no root, and changes nothing
+// outside dir.
+func system(ctx context.Context, dir string, programs []string, pkgs ...string) error {
+	const wrapper = `#!/bin/sh
+root=$(dirname "$0")/root
+export PATH="$root/usr/sbin:$root/usr/bin:$PATH"
+export LD_LIBRARY_PATH="$root/usr/lib/$(uname -m)-linux-gnu:$root/lib/$(uname -m)-linux-gnu"
+exec "$(basename "$0")" "$@"
+`
+	var missing []string
+	for _, program := range programs {
+		path, err := exec.LookPath(program)
+		if err != nil {
+			path, err = exec.LookPath("/usr/sbin/" + program)
+		}
+		if err == nil {
+			err = os.Symlink(path, filepath.Join(dir, program))
+		} else {
+			missing = append(missing, program)
+			err = os.WriteFile(filepath.Join(dir, program), []byte(wrapper), 0o755)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	if err := onPath([]string{"apt-get", "dpkg-deb"}); err != nil {
-		return fmt.Errorf("install %s with your package manager", program)
+	if len(missing) == 0 {
+		return nil
 	}
+	if err := onPath([]string{"apt-get", "dpkg-deb"}); err != nil {
+		return fmt.Errorf("install %s with your package manager", strings.Join(missing, ", "))
+	}
+	return unpack(ctx, dir, pkgs)
+}
 
+func unpack(ctx context.Context, dir string, pkgs []string) error {
 	apt := filepath.Join(dir, "apt")
 	defer os.RemoveAll(apt)
 	for _, folder := range []string{"lists/partial", "archives/partial"} {
@@ -33,7 +58,8 @@ func system(ctx context.Context, dir, program, pkg string) error {
 		"-qq", "-o", "Dir::State::Lists=" + apt + "/lists", "-o", "Dir::Cache=" + apt, "-o", "Dir::Cache::Archives=" + apt + "/archives",
 		"-o", "Debug::NoLocking=1",
 	}
-	for _, args := range [][]string{{"update"}, {"install", "--yes", "--download-only", "--no-install-recommends", pkg}} {
+	download := append([]string{"install", "--yes", "--download-only", "--no-install-recommends"}, pkgs...)
+	for _, args := range [][]string{{"update"}, download} {
 		if err := run(ctx, dir, nil, "apt-get", slices.Concat(private, args)...); err != nil {
 			return err
 		}
@@ -44,11 +70,5 @@ func system(ctx context.Context, dir, program, pkg string) error {
 			return err
 		}
 	}
-	const wrapper = `#!/bin/sh
-root=$(dirname "$0")/root
-export PATH="$root/usr/sbin:$root/usr/bin:$PATH"
-export LD_LIBRARY_PATH="$root/usr/lib/$(uname -m)-linux-gnu:$root/lib/$(uname -m)-linux-gnu"
-exec "$(basename "$0")" "$@"
-`
-	return os.WriteFile(filepath.Join(dir, program), []byte(wrapper), 0o755)
+	return nil
 }

@@ -21,10 +21,19 @@ var (
 
 	ClickHouse = chdb("26.7.3-stable.1")
 
-	// Dnsmasq has the version of the system's own distribution.
+	// Dnsmasq and Kerberos have the versions of the system's own distribution.
 	Dnsmasq = Tool{
-		Name:    "dnsmasq",
-		install: func(ctx context.Context, dir string) error { return system(ctx, dir, "dnsmasq", "dnsmasq-base") },
+		Name: "dnsmasq",
+		install: func(ctx context.Context, dir string) error {
+			return system(ctx, dir, []string{"dnsmasq"}, "dnsmasq-base")
+		},
+	}
+	Kerberos = Tool{
+		Name: "krb5",
+		install: func(ctx context.Context, dir string) error {
+			return system(ctx, dir, []string{"krb5kdc", "kdb5_util", "kadmin.local", "kinit"},
+				"krb5-kdc", "krb5-admin-server", "krb5-user")
+		},
 	}
 
 	// Moto's own "server" extra would bring what every other service needs.

@@ -1,0 +1,44 @@
+package kdctest
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+// Keytab returns the path of a new keytab for the principals, and creates those
+// that are new. A name may leave out the realm. Keys never change, so earlier
+// keytabs stay valid.
+func (k *KDC) Keytab(tb testing.TB, principals ...string) string {
+	tb.Helper()
+	keytab := filepath.Join(tb.TempDir(), "keytab")
+	for _, name := range principals {
+		if !strings.Contains(name, "@") {
+			name += "@" + k.Realm
+		}
+		if !slices.Contains(strings.Fields(k.admin(tb, "list_principals")), name) {
+			k.admin(tb, "add_principal", "-randkey", name)
+		}
+		k.admin(tb, "ktadd", "-norandkey", "-k", keytab, name)
+	}
+	return keytab
+}
+
+// Kinit logs in, and returns the path of a FILE credential cache whose ticket
+// expires after lifetime, in whole seconds and at most a day.
+func (k *KDC) Kinit(tb testing.TB, principal, keytab string, lifetime time.Duration) string {
+	tb.Helper()
+	cache := filepath.Join(tb.TempDir(), "ccache")
+	k.run(tb, "kinit", "-k", "-t", keytab, "-c", "FILE:"+cache, "-l", fmt.Sprintf("%ds", lifetime/time.Second), principal)
+	return cache
+}
+
+// admin names itself, since kadmin.local would otherwise take a name from the
+// user's own credential cache.
+func (k *KDC) admin(tb testing.TB, args ...string) string {
+	tb.Helper()
+	return k.run(tb, "kadmin.local", append([]string{"-p", "rig"}, args...)...)
+}
