@@ -5,7 +5,7 @@ SETUP := go run ./internal/cmd/setup
 TEST := SLIPWAY_REQUIRE_SERVERS=1 go test -race -count=1 -p 1 -timeout 20m
 PYTHON_FILES = $(shell find . -name '*.py' -not -path './.git/*')
 
-.PHONY: demo test test-full lint bench setup
+.PHONY: demo test test-full lint bench setup setup-full
 
 # The main job against local servers. JOB=FILE TABLE=NAME runs your own, and ARGS
 # go to examples/pipeline.
@@ -17,9 +17,8 @@ test: setup lint
 	go build -race ./...
 	$(TEST) ./...
 
-# Also the packages that run Spark, on the second Spark version.
-test-full: test
-	@SLIPWAY_SPARK=4.1 $(SETUP) spark >/dev/null
+# Also Hive 3, and the packages that run Spark again on the second Spark version.
+test-full: setup-full test
 	SLIPWAY_SPARK=4.1 $(TEST) ./catalog/... ./launch/... ./advisor/... ./internal/cmd/demo
 
 lint:
@@ -37,4 +36,7 @@ bench: setup
 	@go run ./internal/cmd/bench $(ONLY)
 
 setup:
-	@$(SETUP) spark hudi delta clickhouse dnsmasq moto kerberos >/dev/null
+	@$(SETUP) spark hudi delta clickhouse dnsmasq moto kerberos hive-4 >/dev/null
+
+setup-full: setup
+	@SLIPWAY_SPARK=4.1 $(SETUP) spark hive-3 >/dev/null

@@ -26,6 +26,8 @@ func run(names []string) error {
 		"spark":         tools.Spark(),
 		"hudi":          tools.Hudi,
 		"delta":         tools.Delta,
+		"hive-3":        tools.Hive3,
+		"hive-4":        tools.Hive4,
 		"clickhouse":    tools.ClickHouse,
 		"dnsmasq":       tools.Dnsmasq,
 		"moto":          tools.Moto,

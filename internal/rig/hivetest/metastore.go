@@ -1,28 +1,28 @@
-// Package hivetest runs a real Hive Metastore, from the jars that Spark ships.
+// Package hivetest runs real Hive Metastores, with or without Kerberos.
 //
-// This version cannot choose its address, so unlike the rig's other servers it
-// listens on all interfaces while a test runs.
+// Versions before 4 cannot choose their address, so they listen on all
+// interfaces while a test runs.
 package hivetest
 
 import (
+	"bytes"
+	"cmp"
+	_ "embed"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
 	"testing"
+	"text/template"
 
+	"github.com/slipway/slipway/internal/rig/kdctest"
 	"github.com/slipway/slipway/internal/rig/proc"
 	"github.com/slipway/slipway/internal/rig/sparktest"
 )
 
-const site = `<configuration>
-<property><name>javax.jdo.option.ConnectionURL</name><value>jdbc:derby:memory:metastore;create=true</value></property>
-<property><name>datanucleus.schema.autoCreateAll</name><value>true</value></property>
-<property><name>datanucleus.connectionPoolingType</name><value>None</value></property>
-<property><name>hive.metastore.schema.verification</name><value>false</value></property>
-<property><name>hive.metastore.warehouse.dir</name><value>${user.dir}/warehouse</value></property>
-</configuration>`
+//go:embed site.xml
+var site string
 
 // Without a configuration of its own, Hive's logging needs a jar that Spark lacks.
 const logging = `rootLogger.level = warn
@@ -30,32 +30,98 @@ rootLogger.appenderRef.console.ref = console
 appender.console.type = Console
 appender.console.name = console`
 
-// A Metastore is a running server.
-type Metastore struct {
-	Addr string // host:port
+// Config chooses a metastore.
+type Config struct {
+	// Version defaults to Hive2.
+	Version Version
+
+	// KDC, if set, makes the server demand SASL GSSAPI.
+	KDC *kdctest.KDC
+
+	// Protection is hadoop.rpc.protection, and needs a KDC: "authentication",
+	// which is the default, "integrity" or "privacy".
+	Protection string
 }
 
-// New starts a metastore that stops with the test. It has no lock tables, so an
-// Iceberg writer must set iceberg.engine.hive.lock-enabled=false.
+// A Metastore is a running server. It has no lock tables, so an Iceberg writer
+// must set iceberg.engine.hive.lock-enabled=false.
+type Metastore struct {
+	Addr      string // host:port, where the host is localhost under Kerberos
+	Principal string // hive/localhost@REALM under Kerberos, and otherwise empty
+
+	classPath string
+	dir       string
+	port      uint16
+	process   *proc.Process
+}
+
+// New starts the metastore in this Spark's jars. It stops with the test.
 func New(tb testing.TB, spark sparktest.Spark) *Metastore {
 	tb.Helper()
-	dir := tb.TempDir()
-	for name, content := range map[string]string{"hive-site.xml": site, "log4j2.properties": logging} {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
-			tb.Fatal(err)
-		}
-	}
+	return start(tb, sparkJars(spark), Config{})
+}
+
+// Start starts a metastore that stops with the test.
+func Start(tb testing.TB, cfg Config) *Metastore {
+	tb.Helper()
+	return start(tb, cfg.Version.classPath(tb), cfg)
+}
+
+func start(tb testing.TB, classPath string, cfg Config) *Metastore {
+	tb.Helper()
 	port, err := proc.FreePort()
 	if err != nil {
 		tb.Fatal(err)
 	}
-	cmd := exec.Command("java", "-XX:TieredStopAtLevel=1", "-Dlog4j.configurationFile=log4j2.properties",
-		"-cp", dir+string(os.PathListSeparator)+filepath.Join(spark.Home, "jars", "*"),
-		"org.apache.hadoop.hive.metastore.HiveMetaStore", "-p", strconv.Itoa(int(port)))
-	cmd.Dir = dir
-	proc.Serve(tb, cmd, port)
-	return &Metastore{Addr: fmt.Sprint("127.0.0.1:", port)}
+	m := &Metastore{classPath: classPath, dir: tb.TempDir(), port: port}
+	m.serve(tb, cfg.KDC, cfg.Protection)
+	return m
 }
 
 // URI returns the server's thrift:// URI.
 func (m *Metastore) URI() string { return "thrift://" + m.Addr }
+
+// Kill ends the server as kill -9 does.
+func (m *Metastore) Kill() { m.process.Kill() }
+
+// Restart kills the server if it runs, and starts it on the same port with the
+// same tables. It then stops with tb. The other arguments are those of Config,
+// so a test can Register its tables first and turn Kerberos on afterwards.
+func (m *Metastore) Restart(tb testing.TB, kdc *kdctest.KDC, protection string) {
+	tb.Helper()
+	m.Kill()
+	m.serve(tb, kdc, protection)
+}
+
+func (m *Metastore) serve(tb testing.TB, kdc *kdctest.KDC, protection string) {
+	tb.Helper()
+	args := []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx384m", "-Dlog4j.configurationFile=log4j2.properties"}
+	var keytab string
+	m.Addr, m.Principal = fmt.Sprint("127.0.0.1:", m.port), ""
+	if kdc != nil {
+		m.Addr, m.Principal = fmt.Sprint("localhost:", m.port), "hive/localhost@"+kdc.Realm
+		keytab = kdc.Keytab(tb, m.Principal)
+		args = append(args, "-Djava.security.krb5.conf="+kdc.Conf)
+	} else if protection != "" {
+		tb.Fatalf("protection %q needs a KDC", protection)
+	}
+
+	var xml bytes.Buffer
+	err := template.Must(template.New("").Parse(site)).Execute(&xml, map[string]string{
+		"Principal": m.Principal, "Keytab": keytab, "Protection": cmp.Or(protection, "authentication"),
+	})
+	if err != nil {
+		tb.Fatal(err)
+	}
+	// Hadoop's login reads only core-site.xml.
+	files := map[string][]byte{"hive-site.xml": xml.Bytes(), "core-site.xml": xml.Bytes(), "log4j2.properties": []byte(logging)}
+	for name, content := range files {
+		if err := os.WriteFile(filepath.Join(m.dir, name), content, 0o600); err != nil {
+			tb.Fatal(err)
+		}
+	}
+	cmd := exec.Command("java", append(args, "-cp", m.dir+string(os.PathListSeparator)+m.classPath,
+		"org.apache.hadoop.hive.metastore.HiveMetaStore", "-p", strconv.Itoa(int(m.port)))...)
+	cmd.Dir = m.dir
+	m.process = proc.Serve(tb, cmd, m.port)
+}

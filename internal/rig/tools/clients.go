@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -17,25 +18,33 @@ func pip(ctx context.Context, dir string, args ...string) error {
 		slices.Concat([]string{"-m", "pip", "install", "--quiet", "--no-compile", "--target", dir}, args)...)
 }
 
-// ivy fetches Maven artifacts, each given as group:artifact:version, into dir
-// without their dependencies. It uses the Ivy that a Spark home ships for
-// --packages, which spares users an installation of Maven.
+// ivy fetches Maven artifacts, each given as group:artifact:version and perhaps
+// :classifier, into dir without their dependencies. It uses the Ivy that a Spark
+// home ships for --packages, which spares users an installation of Maven.
 func ivy(ctx context.Context, sparkHome, dir string, artifacts ...string) error {
 	cache := filepath.Join(dir, "ivy")
 	if err := os.MkdirAll(cache, 0o755); err != nil {
 		return err
 	}
 	defer os.RemoveAll(cache)
+
+	var module bytes.Buffer
+	module.WriteString(`<ivy-module version="2.0" xmlns:m="urn:maven"><info organisation="slipway" module="rig"/><dependencies>`)
 	for _, artifact := range artifacts {
-		err := run(ctx, dir, nil, "java", slices.Concat(
-			[]string{"-cp", filepath.Join(sparkHome, "jars", "*"), "org.apache.ivy.Main", "-warn", "-cache", cache, "-dependency"},
-			strings.Split(artifact, ":"),
-			[]string{"-notransitive", "-confs", "master", "-retrieve", filepath.Join(dir, "[artifact]-[revision].[ext]")})...)
-		if err != nil {
-			return err
+		part := strings.Split(artifact, ":")
+		fmt.Fprintf(&module, `<dependency org=%q name=%q rev=%q conf="default->master" transitive="false">`, part[0], part[1], part[2])
+		if len(part) > 3 {
+			fmt.Fprintf(&module, `<artifact name=%q type="jar" m:classifier=%q/>`, part[1], part[3])
 		}
+		module.WriteString("</dependency>")
 	}
-	return nil
+	module.WriteString("</dependencies></ivy-module>")
+	if err := os.WriteFile(filepath.Join(cache, "ivy.xml"), module.Bytes(), 0o644); err != nil {
+		return err
+	}
+	return run(ctx, cache, nil, "java", "-XX:TieredStopAtLevel=1", "-cp", filepath.Join(sparkHome, "jars", "*"),
+		"org.apache.ivy.Main", "-warn", "-cache", cache, "-ivy", "ivy.xml",
+		"-retrieve", filepath.Join(dir, "[artifact]-[revision](-[classifier]).[ext]"))
 }
 
 // run runs a program to its end. Its output appears only in an error.

@@ -19,6 +19,37 @@ var (
 	Hudi  = jars("hudi-1.1.1", "org.apache.hudi:hudi-spark3.5-bundle_2.12:1.1.1")
 	Delta = jars("delta-3.3.2", "io.delta:delta-spark_2.12:3.3.2", "io.delta:delta-storage:3.3.2")
 
+	// These servers take the rest of what they need from Spark35's jars.
+	Hive3 = jars("hive-3.1.3",
+		"org.apache.hive:hive-standalone-metastore:3.1.3",
+		"org.apache.hive:hive-storage-api:2.7.0",
+		"com.google.guava:guava:19.0")
+	Hive4 = jars("hive-4.0.1",
+		"org.apache.hive:hive-standalone-metastore-server:4.0.1",
+		"org.apache.hive:hive-standalone-metastore-common:4.0.1",
+		"org.apache.hive:hive-storage-api:4.0.1",
+		"org.apache.commons:commons-dbcp2:2.9.0",
+		"org.apache.commons:commons-pool2:2.10.0",
+		"org.apache.hadoop:hadoop-hdfs:3.3.4",
+		"org.apache.thrift:libthrift:0.16.0",
+		"org.datanucleus:datanucleus-api-jdo:5.2.8",
+		"org.datanucleus:datanucleus-core:5.2.10",
+		"org.datanucleus:datanucleus-rdbms:5.2.10",
+		"org.datanucleus:javax.jdo:3.2.0-release",
+		"com.zaxxer:HikariCP:4.0.3",
+		"com.google.guava:guava:22.0",
+		"com.github.ben-manes.caffeine:caffeine:2.8.4",
+		"org.eclipse.jetty:jetty-http:9.4.45.v20220203",
+		"org.eclipse.jetty:jetty-io:9.4.45.v20220203",
+		"org.eclipse.jetty:jetty-security:9.4.45.v20220203",
+		"org.eclipse.jetty:jetty-server:9.4.45.v20220203",
+		"org.eclipse.jetty:jetty-servlet:9.4.45.v20220203",
+		"org.eclipse.jetty:jetty-util:9.4.45.v20220203",
+		"org.springframework:spring-core:5.3.21",
+		"org.springframework:spring-beans:5.3.21",
+		"org.springframework:spring-jdbc:5.3.21",
+		"org.springframework:spring-tx:5.3.21")
+
 	ClickHouse = chdb("26.7.3-stable.1")
 
 	// Dnsmasq and Kerberos have the versions of the system's own distribution.
