@@ -1,9 +1,11 @@
 package laketest
 
 import (
+	"path/filepath"
 	"testing"
 
 	"github.com/slipway/slipway/internal/rig/sparktest"
+	"github.com/slipway/slipway/internal/rig/tools"
 )
 
 // Iceberg returns, by name, the tables of a Hadoop catalog. They are in the
@@ -12,4 +14,24 @@ func Iceberg(tb testing.TB) map[string]Table {
 	tb.Helper()
 	spark := sparktest.Need(tb)
 	return job{spark, []string{spark.IcebergJar}, []string{"iceberg_tables.py", "iceberg_oracle.py"}}.cached(tb)
+}
+
+// Delta returns Delta tables by name. It skips the test on Spark 4.1.
+func Delta(tb testing.TB) map[string]Table {
+	tb.Helper()
+	jars := jarsOf(tb, tools.Delta)
+	return job{sparktest.Need(tb), jars, []string{"delta_tables.py", "delta_oracle.py"}}.cached(tb)
+}
+
+func onSpark35() bool { return tools.Spark().Name == tools.Spark35.Name }
+
+func jarsOf(tb testing.TB, tool tools.Tool) []string {
+	tb.Helper()
+	if !onSpark35() {
+		tb.Skipf("%s is for Spark 3.5 only", tool.Name)
+	}
+	tools.Need(tb, tool)
+	jars, err := filepath.Glob(filepath.Join(tool.Dir(), "*.jar"))
+	must(tb, err)
+	return jars
 }

@@ -11,6 +11,7 @@ import (
 func TestFactsArrive(t *testing.T) {
 	for format, tables := range map[string]func(testing.TB) map[string]laketest.Table{
 		"iceberg": laketest.Iceberg,
+		"delta":   laketest.Delta,
 	} {
 		t.Run(format, func(t *testing.T) {
 			tables := tables(t)
