@@ -23,6 +23,13 @@ func Delta(tb testing.TB) map[string]Table {
 	return job{sparktest.Need(tb), jars, []string{"delta_tables.py", "delta_oracle.py"}}.cached(tb)
 }
 
+// Hudi returns Hudi tables by name. It skips the test on Spark 4.1.
+func Hudi(tb testing.TB) map[string]Table {
+	tb.Helper()
+	jars := jarsOf(tb, tools.Hudi)
+	return job{sparktest.Need(tb), jars, []string{"hudi_tables.py", "hudi_oracle.py"}}.cached(tb)
+}
+
 func onSpark35() bool { return tools.Spark().Name == tools.Spark35.Name }
 
 func jarsOf(tb testing.TB, tool tools.Tool) []string {

@@ -12,6 +12,7 @@ func TestFactsArrive(t *testing.T) {
 	for format, tables := range map[string]func(testing.TB) map[string]laketest.Table{
 		"iceberg": laketest.Iceberg,
 		"delta":   laketest.Delta,
+		"hudi":    laketest.Hudi,
 	} {
 		t.Run(format, func(t *testing.T) {
 			tables := tables(t)
