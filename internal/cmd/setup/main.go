@@ -26,6 +26,7 @@ func run(names []string) error {
 		"spark":         tools.Spark(),
 		"hudi":          tools.Hudi,
 		"delta":         tools.Delta,
+		"hdfs":          tools.HDFS,
 		"hive-3":        tools.Hive3,
 		"hive-4":        tools.Hive4,
 		"clickhouse":    tools.ClickHouse,
