@@ -29,6 +29,7 @@ func run(names []string) error {
 		"hdfs":          tools.HDFS,
 		"hive-3":        tools.Hive3,
 		"hive-4":        tools.Hive4,
+		"iceberg-rest":  tools.IcebergREST,
 		"clickhouse":    tools.ClickHouse,
 		"dnsmasq":       tools.Dnsmasq,
 		"moto":          tools.Moto,

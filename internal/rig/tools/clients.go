@@ -18,9 +18,10 @@ func pip(ctx context.Context, dir string, args ...string) error {
 		slices.Concat([]string{"-m", "pip", "install", "--quiet", "--no-compile", "--target", dir}, args)...)
 }
 
-// ivy fetches Maven artifacts, each given as group:artifact:version and perhaps
-// :classifier, into dir without their dependencies. It uses the Ivy that a Spark
-// home ships for --packages, which spares users an installation of Maven.
+// ivy fetches Maven artifacts, each given as group:artifact:version, into dir
+// without their dependencies. The suffix +classifier adds that jar to the main
+// one. It uses the Ivy that a Spark home ships for --packages, which spares
+// users an installation of Maven.
 func ivy(ctx context.Context, sparkHome, dir string, artifacts ...string) error {
 	cache := filepath.Join(dir, "ivy")
 	if err := os.MkdirAll(cache, 0o755); err != nil {
@@ -31,10 +32,11 @@ func ivy(ctx context.Context, sparkHome, dir string, artifacts ...string) error 
 	var module bytes.Buffer
 	module.WriteString(`<ivy-module version="2.0" xmlns:m="urn:maven"><info organisation="slipway" module="rig"/><dependencies>`)
 	for _, artifact := range artifacts {
+		artifact, classifier, _ := strings.Cut(artifact, "+")
 		part := strings.Split(artifact, ":")
 		fmt.Fprintf(&module, `<dependency org=%q name=%q rev=%q conf="default->master" transitive="false">`, part[0], part[1], part[2])
-		if len(part) > 3 {
-			fmt.Fprintf(&module, `<artifact name=%q type="jar" m:classifier=%q/>`, part[1], part[3])
+		if classifier != "" {
+			fmt.Fprintf(&module, `<artifact name=%[1]q/><artifact name=%[1]q m:classifier=%[2]q/>`, part[1], classifier)
 		}
 		module.WriteString("</dependency>")
 	}

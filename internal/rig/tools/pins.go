@@ -50,6 +50,24 @@ var (
 		"org.springframework:spring-beans:5.3.21",
 		"org.springframework:spring-jdbc:5.3.21",
 		"org.springframework:spring-tx:5.3.21")
+	IcebergREST = jars("iceberg-rest-1.11.0",
+		"org.apache.iceberg:iceberg-api:1.11.0",
+		"org.apache.iceberg:iceberg-bundled-guava:1.11.0",
+		"org.apache.iceberg:iceberg-common:1.11.0",
+		"org.apache.iceberg:iceberg-core:1.11.0+tests",
+		"org.apache.avro:avro:1.12.1",
+		"org.apache.httpcomponents.core5:httpcore5:5.4",
+		"com.github.ben-manes.caffeine:caffeine:2.9.3",
+		"org.xerial:sqlite-jdbc:3.53.0.0",
+		"jakarta.servlet:jakarta.servlet-api:6.0.0",
+		"org.eclipse.jetty.ee10:jetty-ee10-servlet:12.1.8",
+		"org.eclipse.jetty:jetty-http:12.1.8",
+		"org.eclipse.jetty:jetty-io:12.1.8",
+		"org.eclipse.jetty:jetty-security:12.1.8",
+		"org.eclipse.jetty:jetty-server:12.1.8",
+		"org.eclipse.jetty:jetty-session:12.1.8",
+		"org.eclipse.jetty:jetty-util:12.1.8",
+		"org.eclipse.jetty:jetty-xml:12.1.8")
 
 	ClickHouse = chdb("26.7.3-stable.1")
 
