@@ -28,7 +28,6 @@ type job struct {
 func (j job) args() []string {
 	return []string{
 		"--master", "local[1]", "--driver-memory", "2g", "--driver-java-options", "-XX:TieredStopAtLevel=1",
-		// With --jars, the classes would be out of the sight of Py4J and of Hive's client.
 		"--driver-class-path", strings.Join(j.jars, string(os.PathListSeparator)),
 		filepath.Join("scripts", j.scripts[0]),
 	}
