@@ -1,6 +1,7 @@
 package hivetest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -27,25 +28,22 @@ func (m *Metastore) Register(tb testing.TB, database, table string, def Table) {
 	if m.Principal != "" {
 		tb.Fatal("Register cannot log in: start without a KDC, Register, and Restart with one")
 	}
-	client, hangUp := m.dial(tb)
-	defer hangUp()
-	if err := m.register(tb.Context(), client, database, table, def); err != nil {
-		tb.Fatalf("register %s.%s: %v\n%s", database, table, err, m.process.Output())
-	}
-}
-
-func (m *Metastore) dial(tb testing.TB) (client *hive_metastore.ThriftHiveMetastoreClient, hangUp func() error) {
-	tb.Helper()
 	cfg := &thrift.TConfiguration{SocketTimeout: time.Minute}
 	transport := thrift.NewTBufferedTransport(thrift.NewTSocketConf(m.Addr, cfg), 4096)
 	if err := transport.Open(); err != nil {
 		tb.Fatal(err)
 	}
-	return hive_metastore.NewThriftHiveMetastoreClientFactory(transport, thrift.NewTBinaryProtocolFactoryConf(cfg)), transport.Close
+	defer transport.Close()
+	client := hive_metastore.NewThriftHiveMetastoreClientFactory(transport, thrift.NewTBinaryProtocolFactoryConf(cfg))
+	if err := m.register(tb.Context(), client, database, table, def); err != nil {
+		tb.Fatalf("register %s.%s: %v\n%s", database, table, err, m.process.Output())
+	}
 }
 
 func (m *Metastore) register(ctx context.Context, client *hive_metastore.ThriftHiveMetastoreClient, database, name string, def Table) error {
-	err := client.CreateDatabase(ctx, &hive_metastore.Database{Name: database, LocationUri: filepath.Join(m.dir, "external", database)})
+	// The stubs cannot leave a location out, and the server refuses an empty one.
+	home := filepath.Join(m.dir, "external", database)
+	err := client.CreateDatabase(ctx, &hive_metastore.Database{Name: database, LocationUri: home})
 	if _, exists := errors.AsType[*hive_metastore.AlreadyExistsException](err); err != nil && !exists {
 		return err
 	}
@@ -56,7 +54,7 @@ func (m *Metastore) register(ctx context.Context, client *hive_metastore.ThriftH
 	table.Sd = &hive_metastore.StorageDescriptor{
 		// Spark's placeholder, for a table whose schema lies elsewhere.
 		Cols:        []*hive_metastore.FieldSchema{{Name: "col", Type: "array<string>"}},
-		Location:    def.Location,
+		Location:    cmp.Or(def.Location, filepath.Join(home, name)),
 		InputFormat: def.InputFormat,
 		SerdeInfo:   &hive_metastore.SerDeInfo{Parameters: def.SerdeParameters},
 	}
