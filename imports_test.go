@@ -34,26 +34,39 @@ func within(pkg string, patterns []string) bool {
 
 // Imports run one way, and a program pays only for the packages that it imports.
 func TestImportRules(t *testing.T) {
+	const icebergGo = "github.com/apache/iceberg-go/..."
 	var (
 		clickHouse = []string{"github.com/ClickHouse/..."}
-		lake       = []string{"github.com/apache/arrow-go/...", "github.com/apache/iceberg-go/...", "github.com/apache/thrift/..."}
+		lake       = []string{"github.com/apache/arrow-go/...", icebergGo, "github.com/apache/thrift/..."}
 		cloud      = []string{"github.com/aws/...", "github.com/Azure/...", "cloud.google.com/...", "gocloud.dev/..."}
 		heavy      = slices.Concat(clickHouse, lake, cloud)
-		shared     = []string{"internal/hedge", "internal/secret", "internal/telemetry", "internal/textfile"}
+		noSDK      = slices.Concat(clickHouse, cloud, []string{icebergGo})
+
+		reader  = []string{"catalog", "catalog/storage", "catalog/internal/..."}
+		adapter = slices.Clip(append(reader, "catalog/iceberg/...", "catalog/hudi", "catalog/delta", "catalog/kerberos"))
 	)
 	rules := map[string]struct{ mayUse, mustNotLink []string }{
-		"dnsguard":          {nil, heavy},
-		"sink":              {[]string{"dnsguard", "sink/internal/..."}, slices.Concat(lake, cloud)},
-		"sink/arrowrows":    {[]string{"dnsguard", "sink/..."}, append(cloud, "github.com/apache/iceberg-go/...")},
-		"catalog":           {nil, heavy},
-		"catalog/storage":   {nil, heavy},
-		"catalog/iceberg":   {[]string{"catalog", "catalog/storage"}, clickHouse},
-		"catalog/warehouse": {[]string{"catalog", "catalog/storage", "catalog/iceberg"}, clickHouse},
-		"catalog/hive":      {[]string{"catalog", "catalog/storage", "catalog/iceberg", "dnsguard"}, clickHouse},
-		"catalog/auto":      {[]string{"catalog/...", "dnsguard"}, clickHouse},
-		"launch":            {[]string{"launch/internal/..."}, heavy},
-		"launch/checks":     {[]string{"launch", "launch/internal/...", "catalog/...", "dnsguard"}, nil},
-		"advisor":           {[]string{"launch", "launch/internal/...", "catalog"}, heavy},
+		"dnsguard":             {nil, heavy},
+		"sink":                 {[]string{"dnsguard", "sink/internal/..."}, slices.Concat(lake, cloud)},
+		"sink/arrowrows":       {[]string{"dnsguard", "sink/..."}, append(cloud, icebergGo)},
+		"catalog":              {nil, heavy},
+		"catalog/catalogtest":  {[]string{"catalog"}, heavy},
+		"catalog/kerberos":     {nil, heavy},
+		"catalog/storage":      {nil, heavy},
+		"catalog/storage/hdfs": {append(reader, "catalog/storage/internal/...", "catalog/kerberos"), heavy},
+		"catalog/storage/s3":   {append(reader, "catalog/storage/internal/..."), slices.Concat(clickHouse, lake)},
+		"catalog/iceberg":      {append(reader, "catalog/iceberg/..."), heavy},
+		"catalog/hudi":         {reader, noSDK},
+		"catalog/delta":        {reader, noSDK},
+		"catalog/warehouse":    {adapter, noSDK},
+		"catalog/hive":         {adapter, noSDK},
+		"catalog/rest":         {adapter, heavy},
+		"catalog/glue":         {append(adapter, "catalog/storage/..."), append(clickHouse, icebergGo)},
+		"catalog/iceberggo":    {adapter, clickHouse},
+		"catalog/auto":         {[]string{"catalog/..."}, append(clickHouse, icebergGo)},
+		"launch":               {[]string{"launch/internal/..."}, heavy},
+		"launch/checks":        {[]string{"launch", "launch/internal/...", "catalog/...", "dnsguard"}, nil},
+		"advisor":              {[]string{"launch", "launch/internal/...", "catalog"}, heavy},
 	}
 	for _, line := range list(t, "-f", `{{.ImportPath}} {{.Name}} {{join .Deps " "}}`, "./...") {
 		fields := strings.Fields(line)
@@ -67,7 +80,8 @@ func TestImportRules(t *testing.T) {
 		}
 		for _, dep := range fields[2:] {
 			own, isOwn := strings.CutPrefix(dep, module)
-			if isOwn && own != pkg && !within(own, slices.Concat(rule.mayUse, shared)) || within(dep, rule.mustNotLink) {
+			shared := within(own, []string{"internal/..."}) && !within(own, []string{"internal/rig/..."})
+			if isOwn && own != pkg && !shared && !within(own, rule.mayUse) || within(dep, rule.mustNotLink) {
 				t.Errorf("%s links %s", pkg, dep)
 			}
 		}

@@ -106,7 +106,7 @@ func TestRuleWithoutItsInputSaysSo(t *testing.T) {
 
 func TestSmallFilesOnlyWhereCompactionHelps(t *testing.T) {
 	table := func(small int64, partitions int) catalog.Health {
-		return catalog.Health{Totals: catalog.Totals{Files: small, SmallFiles: small}, Partitions: partitions}
+		return catalog.Health{Totals: catalog.Totals{Files: small, SmallFiles: small}, Partitions: make([]catalog.Partition, partitions)}
 	}
 	report := advisor.Advise(advisor.Input{Tables: []catalog.Health{table(100, 1), table(365, 365), table(500, 20)}})
 	if len(report.Findings) != 1 || !strings.Contains(report.Findings[0].Evidence, "500 files") {

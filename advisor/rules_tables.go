@@ -18,12 +18,12 @@ var smallFiles = Rule{
 		var findings []Finding
 		for _, t := range in.Tables {
 			// Compaction cannot merge the files of different partitions.
-			if t.SmallFiles > 100 && t.SmallFiles >= 5*int64(t.Partitions) {
+			if t.SmallFiles > 100 && t.SmallFiles >= 5*int64(len(t.Partitions)) {
 				findings = append(findings, Finding{
 					Severity: Info,
 					Message:  "a job that reads this table plans and opens many small files. Compact it",
 					Evidence: fmt.Sprintf("%s has %d files under %d MiB in %d partitions, at snapshot %s",
-						t.Location, t.SmallFiles, catalog.SmallFile>>20, t.Partitions, t.Snapshot),
+						t.Location, t.SmallFiles, catalog.SmallFile>>20, len(t.Partitions), t.Snapshot),
 				})
 			}
 		}

@@ -3,12 +3,26 @@ package catalog
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
+
+	"github.com/slipway/slipway/internal/failover"
 )
 
-// ErrNotFound says that there is no such table.
-var ErrNotFound = errors.New("table not found")
+// The causes that callers tell apart with [errors.Is]. There are two more from
+// the standard library: [errors.ErrUnsupported] for a format or a feature that
+// cannot be read, and [io/fs.ErrPermission] for a refused credential.
+var (
+	// ErrNotFound says that there is no such table. A table that has lost one of
+	// its files gives [io/fs.ErrNotExist] instead.
+	ErrNotFound = errors.New("table not found")
+
+	// ErrUnavailable says that a server is down, silent or overloaded. It is the
+	// only error that is worth a retry.
+	ErrUnavailable = failover.ErrUnavailable
+
+	// ErrCorrupt says that a metadata file is truncated, garbled, or at odds with
+	// another. The error names the file.
+	ErrCorrupt = errors.New("corrupt metadata")
+)
 
 // A Catalog finds tables by name. It is safe for concurrent use.
 type Catalog interface {
@@ -26,65 +40,43 @@ type Table interface {
 
 	// Health reads the snapshot's metadata, and none of its data.
 	Health(ctx context.Context) (Health, error)
+
+	// Footprint estimates the bytes of memory that the Table keeps alive, for a
+	// [Cache] to count.
+	Footprint() int64
 }
 
 // A Format is a table format.
 type Format string
 
-// Iceberg is Apache Iceberg.
-const Iceberg Format = "iceberg"
+// The table formats.
+const (
+	Iceberg Format = "iceberg"
+	Hudi    Format = "hudi"
+	Delta   Format = "delta"
+)
 
-// Info says which snapshot of which table something describes.
+// Info is what is known of a table once it has loaded.
 type Info struct {
-	Format   Format `json:"format"`
+	Format Format `json:"format"`
+
+	// Version is Iceberg's format version, Hudi's table version, or Delta's
+	// reader version.
+	Version int `json:"version"`
+
 	Location string `json:"location"`
 
-	// Snapshot is the format's own id for it, or empty before the first commit.
+	// Snapshot is Iceberg's snapshot id, Hudi's instant or Delta's version. It is
+	// empty before the first commit.
 	Snapshot string `json:"snapshot"`
-}
 
-// A Name is a table's namespace, of any depth, and then its own name.
-type Name []string
+	// Columns counts the schema's top-level columns, without Hudi's own.
+	Columns int `json:"columns"`
 
-// ParseName reads a name as Spark SQL writes it: parts are joined by dots, and
-// one that holds a dot goes in backticks.
-func ParseName(text string) (Name, error) {
-	name := Name{""}
-	quoted := false
-	for i := 0; i < len(text); i++ {
-		last := len(name) - 1
-		switch c := text[i]; {
-		case quoted && strings.HasPrefix(text[i:], "``"):
-			name[last] += "`"
-			i++
-		case c == '`':
-			quoted = !quoted
-		case c == '.' && !quoted:
-			name = append(name, "")
-		default:
-			name[last] += text[i : i+1]
-		}
-		if i > maxName {
-			return nil, fmt.Errorf("catalog: a table name is longer than %d bytes", maxName)
-		}
-	}
-	for _, part := range name {
-		if part == "" || quoted {
-			return nil, fmt.Errorf("catalog: %q is not a table name such as db.events", text)
-		}
-	}
-	return name, nil
-}
+	// PartitionFields counts the fields by which new data is partitioned.
+	PartitionFields int `json:"partition_fields"`
 
-const maxName = 4096
-
-// String is the reverse of [ParseName].
-func (n Name) String() string {
-	parts := make([]string, len(n))
-	for i, part := range n {
-		if parts[i] = part; strings.ContainsAny(part, ".`") {
-			parts[i] = "`" + strings.ReplaceAll(part, "`", "``") + "`"
-		}
-	}
-	return strings.Join(parts, ".")
+	// Snapshots counts those in Iceberg's metadata, the completed writes in
+	// Hudi's active timeline, or the commits in Delta's log.
+	Snapshots int `json:"snapshots"`
 }

@@ -1,12 +1,15 @@
-// Package catalog tells whether a lake table loads, and how fragmented it is,
-// without a JVM.
+// Package catalog tells whether a lake table loads, what that costs, and how
+// fragmented the table is, without a JVM.
 //
-// It holds the interfaces and the figures. The work is done below it:
+// It holds the interfaces, the figures, and a [Cache] and a [Failover] that go
+// around any [Catalog]. The work is done below it:
 //
 //   - auto opens the right adapter for a path or for a job's settings;
-//   - hive and warehouse find tables by name;
-//   - iceberg reads the format, and scans rows as Arrow batches;
-//   - storage reads files.
+//   - hive, rest, glue and warehouse find tables by name;
+//   - iceberggo adapts the catalogs of iceberg-go, and scans rows with it;
+//   - iceberg, hudi and delta each read a format;
+//   - storage reads local files, and storage/s3 and storage/hdfs remote ones;
+//   - catalogtest is the suite that every adapter passes.
 //
 // # Promises
 //

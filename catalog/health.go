@@ -8,41 +8,98 @@ type Health struct {
 	Info
 	Totals
 
-	// Partitions is the number of partitions that have live data files. A table
-	// that is not partitioned has one.
-	Partitions int `json:"partitions"`
+	// Manifests counts the metadata files that list the snapshot's files, and that
+	// a query must read: Iceberg's manifests, or Delta's checkpoint files and the
+	// commits after them. Hudi has none.
+	Manifests int `json:"manifests"`
+
+	// Skew is the greatest of the partitions'.
+	Skew float64 `json:"skew"`
+
+	// Partitions are those with a live file, ordered by spec and path. A table
+	// that is not partitioned has one, whose path is empty.
+	Partitions []Partition `json:"partitions"`
+}
+
+// A Partition is the live files that share their partition values.
+type Partition struct {
+	// Path shows the values as the format writes them in a folder's name, such as
+	// day=2026-01-31/id_bucket=3.
+	Path string `json:"path"`
+
+	// Spec is the id of Iceberg's partition spec. Partitions of different specs
+	// are kept apart.
+	Spec int `json:"spec"`
+
+	Values []Value `json:"values"`
+
+	Totals
+
+	// Skew is the partition's Bytes over those of the median partition.
+	Skew float64 `json:"skew"`
+}
+
+// A Value is one of a partition's values. Unlike the path it is not escaped, and
+// tells a null from the text "null".
+type Value struct {
+	Field string `json:"field"`
+	Text  string `json:"text"`
+	Null  bool   `json:"null,omitzero"`
 }
 
 // Totals sum up live files.
 type Totals struct {
-	// Files, Bytes and Records count data files, without delete files.
+	// Files and Bytes count data files, without delete files and log files.
 	Files int64 `json:"files"`
 	Bytes int64 `json:"bytes"`
 
-	// Records includes the rows that delete files hide.
-	Records int64 `json:"records"`
+	// Records counts the rows of the data files, deleted ones included. It leaves
+	// out UncountedFiles, for which the metadata has no count.
+	Records        int64 `json:"records"`
+	UncountedFiles int64 `json:"uncounted_files"`
 
 	// SmallFiles are the data files under [SmallFile].
 	SmallFiles int64 `json:"small_files"`
+	SmallBytes int64 `json:"small_bytes"`
 
-	DeleteFiles int64 `json:"delete_files"`
+	// Sizes is a histogram of the data files: the size classes that are not empty,
+	// from the smallest.
+	Sizes []SizeClass `json:"sizes"`
+
+	FileFormats FileFormats `json:"file_formats"`
+
+	// DeleteFiles counts all that hides rows: files of position deletes, files of
+	// EqualityDeletes, and DeletionVectors. DeleteRecords counts their entries. An
+	// entry may hide many rows, or none any more.
+	DeleteFiles     int64 `json:"delete_files"`
+	DeleteBytes     int64 `json:"delete_bytes"`
+	DeleteRecords   int64 `json:"delete_records"`
+	EqualityDeletes int64 `json:"equality_deletes"`
+	DeletionVectors int64 `json:"deletion_vectors"`
+
+	// LogFiles are those that a query of a merge-on-read Hudi table must merge.
+	LogFiles int64 `json:"log_files"`
+	LogBytes int64 `json:"log_bytes"`
+
+	// PendingFiles are the data and log files whose Hudi file group is in a
+	// clustering or compaction plan that has not finished.
+	PendingFiles int64 `json:"pending_files"`
 }
 
-// AddFile counts a data file.
-func (t *Totals) AddFile(bytes, records int64) {
-	t.Files++
-	t.Bytes += bytes
-	t.Records += records
-	if bytes < SmallFile {
-		t.SmallFiles++
-	}
+// A SizeClass is the data files of at least Min bytes, and under Max. The classes
+// meet at 64 KiB; at 1, 8, 16, 32, 64, 100, 128, 256 and 512 MiB; and at 1 and
+// 2 GiB. The last has a Max of zero.
+type SizeClass struct {
+	Min   int64 `json:"min"`
+	Max   int64 `json:"max,omitzero"`
+	Files int64 `json:"files"`
+	Bytes int64 `json:"bytes"`
 }
 
-// Add counts other's files too.
-func (t *Totals) Add(other Totals) {
-	t.Files += other.Files
-	t.Bytes += other.Bytes
-	t.Records += other.Records
-	t.SmallFiles += other.SmallFiles
-	t.DeleteFiles += other.DeleteFiles
+// FileFormats counts data files by their format.
+type FileFormats struct {
+	Parquet int64 `json:"parquet"`
+	ORC     int64 `json:"orc"`
+	Avro    int64 `json:"avro"`
+	Other   int64 `json:"other"`
 }

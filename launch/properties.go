@@ -10,7 +10,10 @@ import (
 
 const maxProperties = 16 << 20
 
-// readProperties reads a file of Java properties as Spark does.
+// ReadProperties reads a file of Java properties, such as spark-defaults.conf, as
+// Spark does. The limit is 16 MiB.
+func ReadProperties(path string) ([]Setting, error) { return readProperties(path, false) }
+
 func readProperties(path string, shared bool) ([]Setting, error) {
 	text, err := textfile.Read(path, maxProperties)
 	if err != nil {

@@ -4,10 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/slipway/slipway/catalog"
 	"github.com/slipway/slipway/catalog/auto"
 )
 
@@ -47,18 +48,49 @@ func TestLocateFollowsSparksNaming(t *testing.T) {
 	}
 }
 
+func TestSparksOwnCatalog(t *testing.T) {
+	const glue = "com.amazonaws.glue.catalog.metastore.AWSGlueDataCatalogHiveClientFactory"
+	for _, test := range []struct{ key, value, table, want string }{
+		{"spark.hadoop.hive.metastore.uris", "thrift://a", "spark_catalog.db.t", "hive [thrift://a]  db.t"},
+		{"spark.hadoop.hive.metastore.client.factory.class", glue, "t", "glue []  default.t"},
+		{"spark.sql.warehouse.dir", "/w", "DB.T", "hadoop [] /w db.t"},
+		{"spark.sql.warehouse.dir", "/w", "t", "hadoop [] /w t"},
+		{"", "", "delta.`s3://b/t.x`", "hadoop [] s3://b/t.x "},
+		{"", "", "./t.x", "hadoop [] ./t.x "},
+	} {
+		spec, name, err := auto.Locate(map[string]string{test.key: test.value}, test.table)
+		if got := fmt.Sprint(spec.Type, " ", spec.URIs, " ", spec.Warehouse, " ", name); got != test.want || err != nil {
+			t.Errorf("%s: got %q, %v; want %q", test.table, got, err, test.want)
+		}
+	}
+}
+
+func TestASpecPrintsNoSecret(t *testing.T) {
+	specs := auto.Specs(map[string]string{"spark.sql.catalog.a": "org.apache.iceberg.spark.SparkCatalog", "spark.sql.catalog.a.token": "hunter2"})
+	if text := fmt.Sprintf("%v %+v %#v", specs, specs, specs); len(specs) != 1 || strings.Contains(text, "hunter2") {
+		t.Error(text)
+	}
+}
+
 func TestWhatCannotBeReadIsRefusedAtOnce(t *testing.T) {
-	for _, spec := range []auto.Spec{{Type: "nessie"}, {Type: "hadoop", Warehouse: "gs://bucket/w"}} {
+	signed := auto.Specs(catalogSettings("type=rest", "uri=https://host", "rest.sigv4-enabled=true"))
+	for _, spec := range append(signed, auto.Spec{Type: "nessie"}, auto.Spec{Type: "hadoop", Warehouse: "gs://bucket/w"}) {
 		if _, err := auto.New(spec, auto.Config{}); !errors.Is(err, errors.ErrUnsupported) {
 			t.Errorf("%+v: %v", spec, err)
 		}
 	}
 }
 
-func TestNameStaysInsideTheWarehouse(t *testing.T) {
-	c, err := auto.New(auto.Spec{Type: "hadoop", Warehouse: "w"}, auto.Config{Dir: t.TempDir()})
-	must(t, err)
-	if _, err := c.Load(t.Context(), catalog.Name{"..", "t"}); err == nil || errors.Is(err, catalog.ErrNotFound) {
-		t.Errorf("error %v, want a refusal", err)
+func TestSiteFilesAsPeopleSaveThem(t *testing.T) {
+	dir := t.TempDir()
+	site := "\ufeff<?xml version='1.0' encoding='ISO-8859-1'?>\r\n<configuration><!-- a -->\r\n" +
+		"<property><name> a </name><value>\r\n  ${b}:${unknown}\r\n</value></property><property><value>x&amp;y</value><name>b</name></property></configuration>"
+	must(t, os.WriteFile(filepath.Join(dir, "hive-site.xml"), []byte(site), 0o600))
+	if conf, err := auto.ReadSiteFiles("", dir); conf["spark.hadoop.a"] != "x&y:${unknown}" || err != nil {
+		t.Errorf("got %q, %v", conf, err)
+	}
+	must(t, os.WriteFile(filepath.Join(dir, "core-site.xml"), []byte("<configuration>\n<value>hun&ter2</value>"), 0o600))
+	if _, err := auto.ReadSiteFiles(dir); err == nil || !strings.HasSuffix(err.Error(), "core-site.xml:2: not valid XML") {
+		t.Errorf("error %v", err)
 	}
 }

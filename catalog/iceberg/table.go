@@ -1,93 +1,132 @@
-// Package iceberg reads Apache Iceberg tables, through iceberg-go.
+// Package iceberg reads the metadata of Apache Iceberg tables, of format versions
+// 1 to 3. Package iceberggo reads their rows.
 package iceberg
 
 import (
+	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
+	"io"
 	"regexp"
 	"strconv"
 	"strings"
 
-	iceio "github.com/apache/iceberg-go/io"
-	"github.com/apache/iceberg-go/table"
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/slipway/slipway/catalog"
+	"github.com/slipway/slipway/catalog/internal/metafile"
 	"github.com/slipway/slipway/catalog/storage"
 )
 
 // A Table is one snapshot of an Iceberg table. It implements [catalog.Table].
 type Table struct {
-	table *table.Table
-	fs    storage.FS
+	fs        storage.FS
+	summaries *Summaries
+
+	file string
+	json []byte
+	metadata
 }
 
-// Load reads the table that a metadata file describes.
-func Load(ctx context.Context, fsys storage.FS, metadataFile string) (*Table, error) {
-	open := func(ctx context.Context) (iceio.IO, error) { return readOnly{ctx, fsys}, nil }
-	t, err := table.NewFromLocation(ctx, nil, metadataFile, open, nil)
-	if err != nil {
-		return nil, fmt.Errorf("iceberg: read %s: %w", metadataFile, err)
-	}
-	return &Table{t, fsys}, nil
-}
-
-var (
-	// A Hadoop catalog commits by creating the next of these.
-	numbered = regexp.MustCompile(`^v(\d+)(\.gz)?\.metadata\.json(\.gz)?$`)
-
-	// Any other catalog commits by pointing at one of these.
-	pointedAt = regexp.MustCompile(`^\d+-.*\.metadata\.json`)
-)
-
-// LoadDir reads the table in a folder, as a Hadoop catalog keeps it. The error
-// is [catalog.ErrNotFound] if there is none.
+// Load reads the table that a metadata file describes, or the one in a folder as a
+// Hadoop catalog keeps it. For a folder without one the error is
+// [catalog.ErrNotFound]. Without summaries, every Health reads every manifest.
 //
-// It refuses a table that another kind of catalog manages, whose newest metadata
-// file may be from a commit that failed.
-func LoadDir(ctx context.Context, fsys storage.FS, location string) (*Table, error) {
-	dir := strings.TrimRight(location, "/") + "/metadata"
-	names, err := fsys.List(ctx, dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+// It refuses the folder of a table that another kind of catalog manages, whose
+// newest metadata file may be from a commit that failed.
+func Load(ctx context.Context, fsys storage.FS, location string, summaries *Summaries) (t *Table, err error) {
+	defer catalog.TableMetadata.Begin(ctx)()
+	if !IsMetadataFile(location) {
+		if location, err = current(ctx, fsys, metafile.Join(location, "metadata")); err != nil {
+			return nil, fmt.Errorf("iceberg: %w", err)
+		}
+	}
+	t = &Table{fs: fsys, summaries: summaries, file: location}
+	if err := metafile.Parse(ctx, fsys, location, t.parse); err != nil {
 		return nil, fmt.Errorf("iceberg: %w", err)
 	}
+	return t, nil
+}
+
+// Parse is [Load] for an adapter whose server has sent the metadata file's content.
+// The table keeps it.
+func Parse(fsys storage.FS, metadataFile string, content []byte, summaries *Summaries) (*Table, error) {
+	t := &Table{fs: fsys, summaries: summaries, file: metadataFile}
+	if err := t.parse(content); err != nil {
+		return nil, fmt.Errorf("iceberg: read %s: %w", metadataFile, err)
+	}
+	return t, nil
+}
+
+// IsMetadataFile reports whether a location is named as a metadata file is.
+func IsMetadataFile(location string) bool {
+	return strings.HasSuffix(strings.TrimSuffix(location, ".gz"), ".metadata.json")
+}
+
+func (t *Table) parse(content []byte) (err error) {
+	if bytes.HasPrefix(content, []byte("\x1f\x8b")) {
+		var unzipped *gzip.Reader
+		if unzipped, err = gzip.NewReader(bytes.NewReader(content)); err == nil {
+			content, err = io.ReadAll(io.LimitReader(unzipped, metafile.Limit+1))
+		}
+		if err != nil {
+			return metafile.Corrupt("%w", err)
+		}
+		if len(content) > metafile.Limit {
+			return metafile.ErrTooLarge
+		}
+	}
+	t.json = bytes.TrimPrefix(content, []byte("\ufeff"))
+	t.metadata, err = parseMetadata(t.json)
+	return err
+}
+
+// A Hadoop catalog commits by creating the next v1.metadata.json. Any other commits
+// by pointing at one such as 00001-UUID.metadata.json.
+var metadataName = regexp.MustCompile(`^(?:v(\d+)(?:\.gz)?|(\d+)-.*)\.metadata\.json(?:\.gz)?$`)
+
+// current returns the newest metadata file in a folder. It does not go by
+// version-hint.text, which stays behind when a catalog takes the table over.
+func current(ctx context.Context, fsys storage.FS, dir string) (string, error) {
+	entries, err := metafile.List(ctx, fsys, dir)
+	if err != nil {
+		return "", err
+	}
 	newest, version, managed := "", -1, false
-	for _, name := range names {
-		managed = managed || pointedAt.MatchString(name)
-		if m := numbered.FindStringSubmatch(name); m != nil {
-			if n, err := strconv.Atoi(m[1]); err == nil && n > version {
-				newest, version = name, n
-			}
+	for _, entry := range entries {
+		if !IsMetadataFile(entry.Name) {
+			continue
+		}
+		m := metadataName.FindStringSubmatch(entry.Name)
+		if m == nil {
+			continue
+		}
+		if m[2] != "" && !managed {
+			managed, version = true, -1
+		}
+		if n, err := strconv.Atoi(m[1] + m[2]); err == nil && n > version && managed == (m[2] != "") {
+			newest, version = metafile.Join(dir, entry.Name), n
 		}
 	}
 	switch {
 	case managed:
-		return nil, fmt.Errorf("iceberg: %s belongs to a catalog, which alone knows its current snapshot: load it by name, or by its metadata file", location)
+		return "", fmt.Errorf("the table belongs to a catalog, which alone knows its current snapshot: "+
+			"load it by name, or by a metadata file, of which the newest is %s", newest)
 	case newest == "":
-		return nil, fmt.Errorf("iceberg: %w: no metadata file in %s", catalog.ErrNotFound, dir)
+		return "", fmt.Errorf("%w: no metadata file in %s", catalog.ErrNotFound, dir)
 	}
-	return Load(ctx, fsys, dir+"/"+newest)
+	return newest, nil
 }
 
 // Info implements [catalog.Table].
-func (t *Table) Info() catalog.Info {
-	info := catalog.Info{Format: catalog.Iceberg, Location: t.table.Location()}
-	if s := t.table.CurrentSnapshot(); s != nil {
-		info.Snapshot = strconv.FormatInt(s.SnapshotID, 10)
-	}
-	return info
-}
+func (t *Table) Info() catalog.Info { return t.info }
 
-// readOnly gives iceberg-go, whose file calls take no context, an FS that it
-// cannot write to.
-type readOnly struct {
-	ctx context.Context
-	fs  storage.FS
-}
+// Footprint implements [catalog.Table].
+func (t *Table) Footprint() int64 { return int64(cap(t.json)) + 4<<10 }
 
-func (r readOnly) Open(location string) (iceio.File, error) { return r.fs.Open(r.ctx, location) }
+// Metadata returns the location and the JSON of the table's metadata file, which
+// the caller must not change.
+func (t *Table) Metadata() (location string, json []byte) { return t.file, t.json }
 
-func (readOnly) Remove(location string) error {
-	return &fs.PathError{Op: "remove", Path: location, Err: errors.ErrUnsupported}
-}
+// Storage returns what reads the table's files.
+func (t *Table) Storage() storage.FS { return t.fs }

@@ -4,17 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
+	"syscall"
 )
 
 // Local is the local file system. It takes plain paths and file: locations.
-//
-// Hadoop does not percent-encode a location, so neither is one decoded here:
-// file:/t/hour=10%3A00 is a folder whose name holds a percent sign.
 type Local struct{}
 
 // Open implements [FS].
@@ -23,48 +21,73 @@ func (Local) Open(ctx context.Context, location string) (File, error) {
 	if err != nil {
 		return nil, err
 	}
+	info, err := os.Stat(path)
+	if errors.Is(err, syscall.ENOTDIR) {
+		return nil, &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() { // opening a pipe would outlast any context
+		return nil, &fs.PathError{Op: "open", Path: path, Err: errors.New("not a regular file")}
+	}
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	return localFile{ctx, f}, nil
+	return localFile{ctx, f, info.Size()}, nil
 }
 
-// List implements [FS].
-func (Local) List(ctx context.Context, location string) ([]string, error) {
+// List implements [FS]. It follows symbolic links.
+func (Local) List(ctx context.Context, location string) ([]Entry, error) {
 	path, err := localPath(ctx, location)
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.Open(path)
+	dir, err := os.Open(path + string(filepath.Separator) + ".") // which fails at once on a pipe
+	if errors.Is(err, syscall.ENOTDIR) || errors.Is(err, fs.ErrNotExist) {
+		return nil, &fs.PathError{Op: "list", Path: path, Err: fs.ErrNotExist}
+	}
 	if err != nil {
 		return nil, err
 	}
 	defer dir.Close()
-	return dir.Readdirnames(0)
+	var entries []Entry
+	for ctx.Err() == nil {
+		infos, err := dir.Readdir(1024)
+		if errors.Is(err, io.EOF) {
+			return entries, nil
+		} else if err != nil {
+			return nil, err
+		}
+		for _, info := range infos {
+			if info.Mode()&fs.ModeSymlink != 0 {
+				if info, err = os.Stat(filepath.Join(path, info.Name())); errors.Is(err, fs.ErrNotExist) {
+					continue
+				} else if err != nil {
+					return nil, err
+				}
+			}
+			entries = append(entries, Entry{info.Name(), info.Size(), info.IsDir()})
+		}
+	}
+	return nil, ctx.Err()
 }
-
-// A scheme has two letters or more, which tells it from a Windows drive.
-var scheme = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+.-]+):/`)
 
 // LocalPath returns the path that a location stands for. For one that is not
 // local, the error is [errors.ErrUnsupported].
 func LocalPath(location string) (string, error) {
-	path, isFile := strings.CutPrefix(location, "file:")
-	if m := scheme.FindStringSubmatch(location); m != nil && !isFile {
-		return "", fmt.Errorf("%s: storage is not local: %w", m[1], errors.ErrUnsupported)
+	scheme, host, path := Split(location)
+	switch {
+	case scheme != "file":
+		return "", fmt.Errorf("%s: locations need a Storage that reads them: %w", scheme, errors.ErrUnsupported)
+	case host != "" && host != "localhost":
+		return "", fmt.Errorf("file://%s names another host: %w", host, errors.ErrUnsupported)
 	}
-	if rest, ok := strings.CutPrefix(path, "//"); ok && isFile {
-		host, rest, _ := strings.Cut(rest, "/")
-		if host != "" && host != "localhost" {
-			return "", fmt.Errorf("file://%s names another host: %w", host, errors.ErrUnsupported)
-		}
-		path = "/" + rest
-	}
-	if drive := strings.TrimPrefix(path, "/"); isFile && filepath.VolumeName(drive) != "" {
+	if drive := strings.TrimPrefix(path, "/"); path != location && filepath.VolumeName(drive) != "" {
 		path = drive
 	}
-	return filepath.FromSlash(path), nil
+	return filepath.FromSlash(strings.TrimPrefix(path, "file:")), nil
 }
 
 func localPath(ctx context.Context, location string) (string, error) {
@@ -77,13 +100,7 @@ func localPath(ctx context.Context, location string) (string, error) {
 type localFile struct {
 	ctx  context.Context
 	file *os.File
-}
-
-func (f localFile) Read(p []byte) (int, error) {
-	if err := f.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return f.file.Read(p)
+	size int64
 }
 
 func (f localFile) ReadAt(p []byte, offset int64) (int, error) {
@@ -93,6 +110,5 @@ func (f localFile) ReadAt(p []byte, offset int64) (int, error) {
 	return f.file.ReadAt(p, offset)
 }
 
-func (f localFile) Seek(offset int64, whence int) (int64, error) { return f.file.Seek(offset, whence) }
-func (f localFile) Stat() (fs.FileInfo, error)                   { return f.file.Stat() }
-func (f localFile) Close() error                                 { return f.file.Close() }
+func (f localFile) Size() int64  { return f.size }
+func (f localFile) Close() error { return f.file.Close() }

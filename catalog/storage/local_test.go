@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/slipway/slipway/catalog/storage"
+	"github.com/slipway/slipway/catalog/storage/internal/fstest"
 )
 
 func TestLocalPath(t *testing.T) {
@@ -17,5 +18,14 @@ func TestLocalPath(t *testing.T) {
 		if filepath.ToSlash(got) != want || errors.Is(err, errors.ErrUnsupported) != (want == "") {
 			t.Errorf("%s: got %q, %v; want %q", location, got, err, want)
 		}
+	}
+}
+
+func TestLocalThroughAMux(t *testing.T) {
+	tree, mux := fstest.NewTree(t), storage.Mux{"file": storage.Local{}}
+	tree.Check(t, mux, tree.Dir)
+	tree.Check(t, mux, "file:"+tree.Dir)
+	if _, err := mux.Open(t.Context(), "gs://bucket/a"); !errors.Is(err, errors.ErrUnsupported) {
+		t.Errorf("error %v", err)
 	}
 }

@@ -109,12 +109,12 @@ func run(ctx context.Context, o options, args []string) error {
 		return err
 	}
 	step("Load " + o.table)
-	table, health, err := src.load(ctx)
+	rows, health, err := src.load(ctx)
 	if err != nil {
 		return err
 	}
 	step("Export to ClickHouse table " + dst.cfg.Table)
-	want, query, err := dst.export(ctx, table, health.Records)
+	want, query, err := dst.export(ctx, rows, health.Records)
 	if err != nil {
 		return err
 	}

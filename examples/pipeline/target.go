@@ -12,7 +12,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/slipway/slipway/catalog/iceberg"
+	"github.com/slipway/slipway/catalog/iceberggo"
 	"github.com/slipway/slipway/dnsguard"
 	"github.com/slipway/slipway/launch"
 	"github.com/slipway/slipway/sink"
@@ -97,11 +97,8 @@ func (t *target) check() launch.Check {
 }
 
 // export returns the checksum of what it read, and the query for ClickHouse's.
-func (t *target) export(ctx context.Context, table *iceberg.Table, records int64) (sum arrowrows.Checksum, query string, err error) {
-	schema, err := table.Schema()
-	if err != nil {
-		return sum, "", err
-	}
+func (t *target) export(ctx context.Context, rows *iceberggo.Rows, records int64) (sum arrowrows.Checksum, query string, err error) {
+	schema := rows.Schema()
 	create, err := arrowrows.CreateTable(t.cfg.Table, schema)
 	if err != nil {
 		return sum, "", err
@@ -115,7 +112,7 @@ func (t *target) export(ctx context.Context, table *iceberg.Table, records int64
 	}
 
 	stop := progress(time.Second, func(time.Duration) { say("%d of %d rows committed", out.Status().Committed, records) })
-	for record, scanErr := range table.Scan(ctx) {
+	for record, scanErr := range rows.Scan(ctx) {
 		if err = scanErr; err == nil {
 			sum.Add(record)
 			err = out.Write(ctx, record)

@@ -12,7 +12,6 @@ import (
 
 	"github.com/slipway/slipway/internal/rig/hivetest"
 	"github.com/slipway/slipway/internal/rig/relay"
-	"github.com/slipway/slipway/internal/rig/sparktest"
 	"github.com/slipway/slipway/launch"
 	"github.com/slipway/slipway/launch/checks"
 )
@@ -80,7 +79,7 @@ func TestDeadCatalog(t *testing.T) {
 }
 
 func TestLiveMetastore(t *testing.T) {
-	live := hivetest.New(t, sparktest.Need(t)).URI()
+	live := hivetest.Start(t, hivetest.Config{}).URI()
 	for _, s := range []scenario{
 		{"live", lake("hive", live), "", launch.Passed, "answers"},
 		{"beside a dead one", lake("hive", "thrift://"+relay.Refusing(t)+","+live), "", launch.Warned, "refused"},

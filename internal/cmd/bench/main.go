@@ -16,11 +16,16 @@ import (
 )
 
 var groups = map[string]func(context.Context) error{
+	"catalog":  benchCatalog,
 	"dnsguard": benchDNSGuard,
 	"sink":     benchSink,
 }
 
 func main() {
+	if contender := os.Getenv(contenderVariable); contender != "" {
+		runContender(contender, os.Args[1])
+		return
+	}
 	all, names := slices.Sorted(maps.Keys(groups)), os.Args[1:]
 	if len(names) == 0 {
 		names = all

@@ -18,7 +18,6 @@ import (
 
 	"github.com/slipway/slipway/internal/rig/kdctest"
 	"github.com/slipway/slipway/internal/rig/proc"
-	"github.com/slipway/slipway/internal/rig/sparktest"
 )
 
 //go:embed site.xml
@@ -55,25 +54,14 @@ type Metastore struct {
 	process   *proc.Process
 }
 
-// New starts the metastore in this Spark's jars. It stops with the test.
-func New(tb testing.TB, spark sparktest.Spark) *Metastore {
-	tb.Helper()
-	return start(tb, sparkJars(spark), Config{})
-}
-
 // Start starts a metastore that stops with the test.
 func Start(tb testing.TB, cfg Config) *Metastore {
-	tb.Helper()
-	return start(tb, cfg.Version.classPath(tb), cfg)
-}
-
-func start(tb testing.TB, classPath string, cfg Config) *Metastore {
 	tb.Helper()
 	port, err := proc.FreePort()
 	if err != nil {
 		tb.Fatal(err)
 	}
-	m := &Metastore{classPath: classPath, dir: tb.TempDir(), port: port}
+	m := &Metastore{classPath: cfg.Version.classPath(tb), dir: tb.TempDir(), port: port}
 	m.serve(tb, cfg.KDC, cfg.Protection)
 	return m
 }

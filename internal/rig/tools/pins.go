@@ -95,6 +95,13 @@ var (
 		},
 	}
 
+	// PyIceberg is a peer in benchmarks.
+	PyIceberg = Tool{
+		Name:    "pyiceberg-0.12.0",
+		needs:   []string{"python3"},
+		install: func(ctx context.Context, dir string) error { return pip(ctx, dir, "pyiceberg[pyarrow]==0.12.0") },
+	}
+
 	GolangciLint = Tool{
 		Name:  "golangci-lint-2.15.0",
 		needs: []string{"go"},

@@ -1,0 +1,96 @@
+package auto
+
+import (
+	"cmp"
+	"iter"
+	"path/filepath"
+	"strings"
+
+	"github.com/slipway/slipway/catalog/kerberos"
+	"github.com/slipway/slipway/catalog/storage"
+	"github.com/slipway/slipway/internal/hadoopconf"
+)
+
+const prefix = "spark.sql.catalog."
+
+// ReadSiteFiles returns core-site.xml, hdfs-site.xml and hive-site.xml as the
+// spark.hadoop.* settings that mean the same. Copy a job's own settings over them.
+//
+// The folders are usually $HADOOP_CONF_DIR and Spark's conf, and a later one wins.
+// One that is empty text is passed over.
+func ReadSiteFiles(dirs ...string) (map[string]string, error) {
+	site, err := hadoopconf.Read(dirs, "core-site.xml", "hdfs-site.xml", "hive-site.xml")
+	conf := make(map[string]string, len(site))
+	for key, value := range site {
+		conf["spark.hadoop."+key] = value
+	}
+	return conf, err
+}
+
+// settings are a job's, as one of its catalogs sees them.
+type settings struct {
+	catalog string
+
+	// all is behind a pointer, so that printing a Spec shows no secret.
+	all *map[string]string
+}
+
+func (s settings) spark(key string) string {
+	if s.all == nil {
+		return ""
+	}
+	return strings.TrimSpace((*s.all)[key])
+}
+
+// own returns one of the catalog's own properties.
+func (s settings) own(key string) string { return s.spark(prefix + s.catalog + "." + key) }
+
+func (s settings) ownBelow(group string) iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		if s.all == nil {
+			return
+		}
+		for key, value := range *s.all {
+			if name, ok := strings.CutPrefix(key, prefix+s.catalog+"."+group); ok && !yield(name, value) {
+				return
+			}
+		}
+	}
+}
+
+// hadoopKeys returns the settings that give a key of Hadoop's, the strongest first.
+func (s settings) hadoopKeys(key string) []string {
+	keys := []string{prefix + s.catalog + ".hadoop." + key}
+	if strings.HasPrefix(key, "hive.") {
+		keys = append(keys, "spark."+key)
+	}
+	return append(keys, "spark.hadoop."+key)
+}
+
+func (s settings) hadoop(key string) (value string) {
+	for _, key := range s.hadoopKeys(key) {
+		value = cmp.Or(value, s.spark(key))
+	}
+	return value
+}
+
+// login returns nil for a server that is not secured.
+func (s settings) login(cfg Config, secured bool, serviceKey string) *kerberos.Config {
+	if !secured {
+		return nil
+	}
+	login := cfg.Kerberos
+	login.Service = s.hadoop(serviceKey)
+	keytab, err := storage.LocalPath(cmp.Or(s.spark("spark.kerberos.keytab"), s.spark("spark.yarn.keytab")))
+	if login.Keytab == "" && login.Cache == "" && keytab != "" && err == nil {
+		if !filepath.IsAbs(keytab) {
+			keytab = filepath.Join(cfg.Dir, keytab)
+		}
+		login.Keytab, login.Principal = keytab, cmp.Or(s.spark("spark.kerberos.principal"), s.spark("spark.yarn.principal"))
+	}
+	return &login
+}
+
+func isTrue(value string) bool { return strings.EqualFold(value, "true") }
+
+func list(value string) []string { return strings.Fields(strings.ReplaceAll(value, ",", " ")) }

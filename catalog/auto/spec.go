@@ -1,0 +1,136 @@
+package auto
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/catalog"
+	"github.com/slipway/slipway/internal/secret"
+)
+
+const session = "spark_catalog"
+
+// A Spec is a catalog as Spark's settings define it. One from [Specs] or [Locate]
+// also carries the settings for logins and storage, which it does not print.
+type Spec struct {
+	// Name is empty for a path.
+	Name string
+
+	// Type is Iceberg's name for the kind of catalog, such as hive, hadoop or
+	// rest, or else the class in catalog-impl.
+	Type string
+
+	Warehouse string
+
+	// URIs are the catalog's servers, and URIKey the setting that gives them.
+	URIs   []string
+	URIKey string
+
+	settings settings
+}
+
+var implementations = map[string]string{
+	"org.apache.iceberg.hadoop.HadoopCatalog": "hadoop",
+	"org.apache.iceberg.hive.HiveCatalog":     "hive",
+	"org.apache.iceberg.rest.RESTCatalog":     "rest",
+	"org.apache.iceberg.aws.glue.GlueCatalog": "glue",
+}
+
+// Specs returns the Iceberg catalogs that Spark's settings define, by name.
+func Specs(conf map[string]string) []Spec {
+	conf = maps.Clone(conf)
+	var specs []Spec
+	for _, key := range slices.Sorted(maps.Keys(conf)) {
+		name, ok := strings.CutPrefix(key, prefix)
+		if !ok || strings.Contains(name, ".") || !strings.HasPrefix(conf[key], "org.apache.iceberg.spark.") {
+			continue
+		}
+		s := settings{name, &conf}
+		impl := s.own("catalog-impl")
+		specs = append(specs, newSpec(s, cmp.Or(implementations[impl], impl, strings.ToLower(s.own("type")), "hive")))
+	}
+	return specs
+}
+
+func newSpec(s settings, kind string) Spec {
+	spec := Spec{Name: s.catalog, Type: kind, Warehouse: s.own("warehouse"), settings: s}
+	uriKeys := []string{prefix + s.catalog + ".uri"}
+	switch {
+	case kind == "hive" && strings.Contains(s.hadoop("hive.metastore.client.factory.class"), "AWSGlue"): // as on EMR
+		spec.Type, uriKeys = "glue", nil
+	case kind == "hive":
+		uriKeys = append(uriKeys, s.hadoopKeys("hive.metastore.uris")...)
+	case kind == "hadoop":
+		uriKeys = nil
+	}
+	if i := slices.IndexFunc(uriKeys, func(key string) bool { return s.spark(key) != "" }); i >= 0 {
+		spec.URIKey, spec.URIs = uriKeys[i], []string{s.spark(uriKeys[i])}
+		if kind == "hive" {
+			spec.URIs = list(spec.URIs[0])
+		}
+	}
+	return spec
+}
+
+// A path has a slash that is not in backticks.
+var isPath = regexp.MustCompile("^[^`]*[/\\\\]")
+
+// Locate returns the catalog that a table is in under these settings, and its name
+// there. The table is a name as in Spark SQL, or the path of its folder or of an
+// Iceberg metadata file. A path must hold a slash, as in ./events.
+//
+// Spark's own catalog, where Hudi and Delta tables are, is the metastore in
+// hive.metastore.uris, or Glue, or else the folder spark.sql.warehouse.dir.
+func Locate(conf map[string]string, table string) (Spec, catalog.Name, error) {
+	conf = maps.Clone(conf)
+	if isPath.MatchString(table) {
+		return Spec{Type: "hadoop", Warehouse: table, settings: settings{session, &conf}}, nil, nil
+	}
+	name, err := catalog.ParseName(table)
+	if err != nil {
+		return Spec{}, nil, err
+	}
+	owner := cmp.Or(conf["spark.sql.defaultCatalog"], session)
+	if len(name) > 1 && (conf[prefix+name[0]] != "" || name[0] == session) {
+		owner, name = name[0], name[1:]
+	}
+	s := settings{owner, &conf}
+	if last := name[len(name)-1]; len(name) <= 2 && isPath.MatchString(last) { // as in delta.`/path`
+		return Spec{Type: "hadoop", Warehouse: last, settings: s}, nil, nil
+	}
+	if namespace := s.own("default-namespace"); len(name) == 1 && namespace != "" {
+		name = append(strings.Split(namespace, "."), name[0])
+	} else if len(name) == 1 && owner == session {
+		name = catalog.Name{"default", name[0]}
+	}
+
+	var defined []string
+	for _, spec := range Specs(conf) {
+		if spec.Name == owner {
+			return spec, name, nil
+		}
+		defined = append(defined, spec.Name)
+	}
+	if spec, name, ok := inSession(s, name); ok && owner == session {
+		return spec, name, nil
+	}
+	return Spec{}, nil, fmt.Errorf("%s is in none of the job's Iceberg catalogs %q, nor in a metastore: name it as catalog.database.table, or give its path",
+		secret.Redact("", table), defined)
+}
+
+func inSession(s settings, name catalog.Name) (Spec, catalog.Name, bool) {
+	spec := newSpec(s, "hive")
+	if len(name) != 2 || spec.Type == "glue" || spec.URIs != nil {
+		return spec, name, len(name) == 2
+	}
+	spec.Type, spec.Warehouse = "hadoop", s.spark("spark.sql.warehouse.dir")
+	name = catalog.Name{strings.ToLower(name[0]), strings.ToLower(name[1])}
+	if name[0] == "default" { // which has no folder
+		name = name[1:]
+	}
+	return spec, name, spec.Warehouse != ""
+}

@@ -1,0 +1,130 @@
+package catalogtest
+
+import (
+	"context"
+	"net"
+	"sync"
+	"syscall"
+	"testing"
+)
+
+type state int
+
+const (
+	up       state = iota
+	refusing       // breaks the connections there are, and refuses new ones
+	frozen         // accepts connections, and swallows what is sent
+)
+
+// A network relays a catalog's connections, and breaks them on demand.
+type network struct {
+	mu     sync.Mutex
+	state  state
+	budget int64 // if positive, the bytes from servers that pass before one cut
+	links  map[*link]struct{}
+}
+
+type link struct{ client, server net.Conn }
+
+func newNetwork(t *testing.T) *network {
+	n := &network{links: map[*link]struct{}{}}
+	t.Cleanup(func() { n.become(refusing) })
+	return n
+}
+
+func (n *network) become(s state) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if s == refusing || n.state == frozen { // those have lost bytes
+		for l := range n.links {
+			n.cut(l)
+		}
+	}
+	n.state = s
+}
+
+func (n *network) cutAfter(bytes int64) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.budget = bytes
+}
+
+func (n *network) open() int {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return len(n.links)
+}
+
+func (n *network) cut(l *link) {
+	l.client.Close()
+	l.server.Close()
+	delete(n.links, l)
+}
+
+func (n *network) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	server, err := new(net.Dialer).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	theirs, ours, err := socketPair()
+	if err != nil {
+		server.Close()
+		return nil, err
+	}
+	l := &link{ours, server}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.state == refusing {
+		n.cut(l)
+		theirs.Close()
+		return nil, &net.OpError{Op: "dial", Net: network, Addr: server.RemoteAddr(), Err: syscall.ECONNREFUSED}
+	}
+	n.links[l] = struct{}{}
+	go n.pump(l, l.client, l.server)
+	go n.pump(l, l.server, l.client)
+	return theirs, nil
+}
+
+// socketPair is used instead of [net.Pipe], whose errors are not those of a network.
+func socketPair() (a, b net.Conn, _ error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, nil, err
+	}
+	defer listener.Close()
+	if a, err = net.Dial("tcp", listener.Addr().String()); err != nil {
+		return nil, nil, err
+	}
+	if b, err = listener.Accept(); err != nil {
+		a.Close()
+	}
+	return a, b, err
+}
+
+func (n *network) pump(l *link, from, to net.Conn) {
+	buffer := make([]byte, 32<<10)
+	for more := true; more; {
+		read, err := from.Read(buffer)
+		passed, alive := n.admit(read, from == l.server)
+		_, errWrite := to.Write(buffer[:passed])
+		more = alive && err == nil && errWrite == nil
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.cut(l)
+}
+
+// admit says how many of some bytes pass, and whether their connection survives.
+func (n *network) admit(bytes int, fromServer bool) (passed int, alive bool) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.state == frozen {
+		return 0, true
+	}
+	if !fromServer || n.budget == 0 {
+		return bytes, true
+	}
+	passed = int(min(int64(bytes), n.budget))
+	n.budget -= int64(passed)
+	return passed, n.budget > 0
+}

@@ -1,0 +1,99 @@
+package delta
+
+import (
+	"context"
+	"strings"
+
+	"github.com/slipway/slipway/catalog/internal/columns"
+	"github.com/slipway/slipway/catalog/storage"
+)
+
+// readCheckpoint reads one file of a checkpoint. If that is Parquet, it reads only
+// the columns of scan.
+func readCheckpoint(ctx context.Context, fsys storage.FS, location string, scan scanner, visit func(*action) error) error {
+	if strings.HasSuffix(location, ".json") {
+		scan = scanJSON
+	}
+	return readActions(ctx, fsys, location, scan, visit)
+}
+
+// scanDefinition reads the protocol and the metadata.
+func scanDefinition(file storage.File, visit func(*action) error) error {
+	var (
+		set            columns.Set
+		reader         = set.Add("protocol.minReaderVersion")
+		readerFeatures = set.Add("protocol.readerFeatures")
+		writerFeatures = set.Add("protocol.writerFeatures")
+		id             = set.Add("metaData.id")
+		schema         = set.Add("metaData.schemaString")
+		partition      = set.Add("metaData.partitionColumns")
+	)
+	return set.Scan(file, func() error {
+		switch {
+		case reader.Value().Valid:
+			return visit(&action{Protocol: &protocol{int(reader.Value().Int), texts(readerFeatures), texts(writerFeatures)}})
+		case id.Value().Valid:
+			return visit(&action{Metadata: &metadata{schema.Text(), texts(partition)}})
+		}
+		return nil
+	})
+}
+
+func texts(c *columns.Column) (list []string) {
+	for _, item := range c.List() {
+		if item.Valid {
+			list = append(list, string(item.Bytes))
+		}
+	}
+	return list
+}
+
+// scanFiles reads the adds and the sidecars. Each action is valid until the next.
+func scanFiles(file storage.File, visit func(*action) error) error {
+	var (
+		set          columns.Set
+		sidecar      = set.Add("sidecar.path")
+		path         = set.Add("add.path")
+		keys, values = set.AddMap("add.partitionValues")
+		size         = set.Add("add.size")
+		statsText    = set.Add("add.stats")
+		records      = set.Add("add.stats_parsed.numRecords")
+
+		vectorStorage = set.Add("add.deletionVector.storageType")
+		vectorPath    = set.Add("add.deletionVector.pathOrInlineDv")
+		vectorOffset  = set.Add("add.deletionVector.offset")
+		vectorSize    = set.Add("add.deletionVector.sizeInBytes")
+		cardinality   = set.Add("add.deletionVector.cardinality")
+
+		partition = map[string]string{}
+	)
+	return set.Scan(file, func() error {
+		if sidecar.Value().Valid {
+			return visit(&action{Sidecar: &dataFile{Path: sidecar.Text()}})
+		}
+		if !path.Value().Valid && !size.Value().Valid {
+			return nil
+		}
+		clear(partition)
+		for i, key := range keys.List() {
+			if key.Valid {
+				partition[string(key.Bytes)] = string(values.List()[i].Bytes)
+			}
+		}
+		f := &dataFile{Path: path.Text(), Partition: partition, Size: number(size), Stats: stats{number(records)}}
+		if f.Stats.Records == nil {
+			_ = f.Stats.UnmarshalText(statsText.Value().Bytes)
+		}
+		if vectorStorage.Value().Valid {
+			f.Vector = &vector{vectorStorage.Text(), vectorPath.Text(), vectorOffset.Value().Int, vectorSize.Value().Int, cardinality.Value().Int}
+		}
+		return visit(&action{Add: f})
+	})
+}
+
+func number(c *columns.Column) *int64 {
+	if v := c.Value(); v.Valid {
+		return new(v.Int)
+	}
+	return nil
+}

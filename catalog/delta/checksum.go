@@ -1,0 +1,66 @@
+package delta
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+
+	"github.com/slipway/slipway/catalog"
+	"github.com/slipway/slipway/catalog/internal/metafile"
+)
+
+// A JSON file that was cut between two lines is still valid. These checks find the
+// loss where the writer has left figures to compare with.
+
+// checkTotals compares with the version's checksum file.
+func (t *Table) checkTotals(ctx context.Context, got catalog.Totals) error {
+	if !t.log.hasChecksum {
+		return nil
+	}
+	var want struct {
+		Files *int64 `json:"numFiles"`
+		Bytes *int64 `json:"tableSizeBytes"`
+	}
+	location := t.log.file(t.log.version, "crc")
+	if err := t.readHint(ctx, location, &want); err != nil {
+		return err
+	}
+	if want.Files != nil && want.Bytes != nil && (*want.Files != got.Files || *want.Bytes != got.Bytes) {
+		return metafile.Corrupt("%s counts %d files of %d bytes, but there are %d of %d bytes in %s",
+			location, *want.Files, *want.Bytes, got.Files, got.Bytes, t.log)
+	}
+	return nil
+}
+
+// checkCheckpoint compares with _last_checkpoint, if that is about this checkpoint.
+func (t *Table) checkCheckpoint(ctx context.Context, files int64) error {
+	if t.log.checkpoint == nil {
+		return nil
+	}
+	var want struct {
+		Version int64  `json:"version"`
+		Files   *int64 `json:"numOfAddFiles"`
+	}
+	location := metafile.Join(t.log.dir, "_last_checkpoint")
+	if err := t.readHint(ctx, location, &want); err != nil {
+		return err
+	}
+	if want.Version == t.log.checkpointAt && want.Files != nil && *want.Files != files {
+		return metafile.Corrupt("%s counts %d files, but there are %d in %s", location, *want.Files, files, t.log.checkpoint[0])
+	}
+	return nil
+}
+
+// readHint reads a file that is optional, and that is not written atomically. One
+// that is missing or is not JSON says nothing.
+func (t *Table) readHint(ctx context.Context, location string, into any) error {
+	err := metafile.Parse(ctx, t.fs, location, func(text []byte) error {
+		_ = json.Unmarshal(text, into)
+		return nil
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,42 @@
+package catalog_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+
+	"github.com/slipway/slipway/catalog"
+	"github.com/slipway/slipway/catalog/warehouse"
+)
+
+func Example() {
+	lake, err := warehouse.New(warehouse.Config{Location: "testdata"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	cache, err := catalog.NewCache(catalog.CacheConfig{Catalog: lake})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer cache.Close()
+
+	ctx, trace := catalog.WithTrace(context.Background())
+	health, err := cache.Health(ctx, catalog.Name{"db", "events"})
+	if err != nil {
+		fmt.Println(err, "after", trace.Timings())
+		return
+	}
+	fmt.Println(health.Format, "at version", health.Snapshot)
+	for _, p := range health.Partitions {
+		fmt.Println(p.Path, "has", p.Files, "files, of which small:", p.SmallFiles)
+	}
+
+	_, err = cache.Load(ctx, catalog.Name{"db", "orders"})
+	fmt.Println(errors.Is(err, catalog.ErrNotFound))
+	// Output:
+	// delta at version 0
+	// day=2026-01-30 has 1 files, of which small: 0
+	// day=2026-01-31 has 2 files, of which small: 2
+	// true
+}

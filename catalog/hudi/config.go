@@ -1,0 +1,81 @@
+package hudi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strconv"
+	"strings"
+
+	"github.com/magiconair/properties"
+
+	"github.com/slipway/slipway/catalog"
+	"github.com/slipway/slipway/catalog/internal/metafile"
+	"github.com/slipway/slipway/catalog/storage"
+	"github.com/slipway/slipway/internal/textfile"
+)
+
+// config is what is needed of hoodie.properties.
+type config struct {
+	version                 int
+	timelineDir, historyDir string
+	columns                 int // when the table was created
+	partitionFields         []string
+	urlEncoded              bool
+}
+
+// logsNameTheirCommit reports whether a log file's name holds the instant that
+// wrote it. Before table version 8 it holds that of its file slice.
+func (c config) logsNameTheirCommit() bool { return c.version >= 8 }
+
+func readConfig(ctx context.Context, fsys storage.FS, dir string) (c config, err error) {
+	// Hudi changes the file by making a backup, deleting it, and writing it anew.
+	for _, name := range []string{"hoodie.properties", "hoodie.properties.backup", "hoodie.properties"} {
+		err = metafile.Parse(ctx, fsys, metafile.Join(dir, name), func(text []byte) error {
+			c, err = parseConfig(string(text), dir)
+			return err
+		})
+		if !errors.Is(err, fs.ErrNotExist) {
+			return c, err
+		}
+	}
+	if entries, _ := metafile.List(ctx, fsys, dir); len(entries) == 0 {
+		return c, fmt.Errorf("%w: no hoodie.properties in %s", catalog.ErrNotFound, dir)
+	}
+	return c, err
+}
+
+func parseConfig(text, dir string) (c config, _ error) {
+	loader := properties.Loader{Encoding: properties.ISO_8859_1, DisableExpansion: true}
+	p, err := loader.LoadBytes([]byte(textfile.Clean(text)))
+	if err != nil {
+		return c, metafile.Corrupt("%w", err)
+	}
+	get := func(key string) string { return strings.TrimSpace(p.GetString("hoodie."+key, "")) }
+
+	c.version, err = strconv.Atoi(get("table.version"))
+	switch {
+	case err != nil || get("table.name") == "":
+		return c, metafile.Corrupt("it lacks a valid hoodie.table.version or hoodie.table.name")
+	case c.version != 6 && c.version != 8 && c.version != 9:
+		return c, fmt.Errorf("the table version %d: %w", c.version, errors.ErrUnsupported)
+	case get("bootstrap.base.path") != "":
+		return c, fmt.Errorf("a bootstrapped table, whose data is outside its files: %w", errors.ErrUnsupported)
+	case !strings.EqualFold(cmp.Or(get("table.format"), "native"), "native"):
+		return c, fmt.Errorf("the table format %q: %w", get("table.format"), errors.ErrUnsupported)
+	}
+	if c.timelineDir = dir; c.version >= 8 {
+		c.timelineDir = metafile.Join(dir, cmp.Or(get("timeline.path"), "timeline"))
+		c.historyDir = metafile.Join(c.timelineDir, cmp.Or(get("timeline.history.path"), "history"))
+	}
+	for field := range strings.SplitSeq(get("table.partition.fields"), ",") {
+		if name, _, _ := strings.Cut(strings.TrimSpace(field), ":"); name != "" { // a type may follow
+			c.partitionFields = append(c.partitionFields, name)
+		}
+	}
+	c.urlEncoded = strings.EqualFold(get("datasource.write.partitionpath.urlencode"), "true")
+	c.columns, err = countColumns(get("table.create.schema"))
+	return c, err
+}

@@ -1,0 +1,119 @@
+package hudi
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/slipway/slipway/catalog"
+	"github.com/slipway/slipway/catalog/internal/metafile"
+	"github.com/slipway/slipway/catalog/internal/tally"
+	"github.com/slipway/slipway/catalog/storage"
+)
+
+// Health implements [catalog.Table]. It lists the partitions, several at a time.
+// The records of a file are known as long as its commit is not archived.
+//
+// If the cleaner or a restore has removed files of this instant since it was
+// loaded, the error is [io/fs.ErrNotExist].
+func (t *Table) Health(ctx context.Context) (catalog.Health, error) {
+	c := &census{Table: t, history: history{fs: t.fs, dir: t.config.historyDir}}
+	if err := c.take(ctx); err != nil {
+		return catalog.Health{}, fmt.Errorf("hudi: %w", err)
+	}
+	return tally.Health(t.info, 0, c.partitions), nil
+}
+
+// A census is one count of a table's files.
+type census struct {
+	*Table
+	ledger  *ledger
+	history history
+	listing *errgroup.Group
+
+	mu         sync.Mutex
+	partitions []catalog.Partition
+}
+
+func (c *census) take(ctx context.Context) (err error) {
+	if len(c.timeline.writes) == 0 {
+		return ctx.Err()
+	}
+	if c.ledger, err = c.readLedger(ctx); err != nil {
+		return err
+	}
+	defer catalog.Manifests.Begin(ctx)()
+	var walking context.Context
+	c.listing, walking = errgroup.WithContext(ctx)
+	c.listing.SetLimit(metafile.Readers)
+	c.listing.Go(func() error { return c.walk(walking, "") })
+	if err := c.listing.Wait(); err != nil {
+		return err
+	}
+	return c.checkUnchanged(ctx, c.ledger)
+}
+
+// walk counts the partitions at and below a path within the table.
+func (c *census) walk(ctx context.Context, dir string) error {
+	entries, err := metafile.List(ctx, c.fs, metafile.Join(c.info.Location, dir))
+	if err != nil {
+		return err
+	}
+	isPartition := len(c.ledger.written[dir]) > 0
+	for _, entry := range entries {
+		isPartition = isPartition || strings.HasPrefix(entry.Name, ".hoodie_partition_metadata")
+	}
+	if isPartition {
+		if err := c.count(ctx, dir, entries); err != nil {
+			return err
+		}
+	}
+	// A value with a slash puts one partition inside another.
+	for _, entry := range entries {
+		if !entry.IsDir || entry.Name == ".hoodie" {
+			continue
+		}
+		below := func() error { return c.walk(ctx, path.Join(dir, entry.Name)) }
+		if !c.listing.TryGo(below) {
+			if err := below(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *census) count(ctx context.Context, dir string, entries []storage.Entry) error {
+	groups := map[fileGroup][]file{}
+	for _, entry := range entries {
+		if id, f, ok := parseName(entry); ok && !c.ledger.replaced[fileGroup{dir, id}] {
+			if f.records, f.named = c.ledger.written[dir][f.Name]; !f.named {
+				f.records = tally.Uncounted
+			}
+			groups[fileGroup{dir, id}] = append(groups[fileGroup{dir, id}], f)
+		}
+	}
+	p := catalog.Partition{Path: dir, Values: c.config.values(dir)}
+	for group, files := range groups {
+		live, err := c.live(ctx, files)
+		if err != nil {
+			return err
+		}
+		for _, f := range live {
+			tally.Add(&p.Totals, tally.Files{Kind: f.kind, Count: 1, Bytes: f.Size, Records: f.records})
+		}
+		if c.ledger.pending[group] {
+			p.PendingFiles += int64(len(live))
+		}
+	}
+	if p.Files+p.LogFiles > 0 {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.partitions = append(c.partitions, p)
+	}
+	return nil
+}

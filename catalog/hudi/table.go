@@ -1,0 +1,92 @@
+// Package hudi finds the live files of Apache Hudi tables, copy-on-write and
+// merge-on-read, of table versions 6, 8 and 9.
+//
+// It lists the table's folders and judges each file by the timeline, as Hudi does
+// without its metadata table.
+package hudi
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/catalog"
+	"github.com/slipway/slipway/catalog/internal/metafile"
+	"github.com/slipway/slipway/catalog/storage"
+)
+
+// A Table is a Hudi table as of one instant. It implements [catalog.Table].
+type Table struct {
+	fs       storage.FS
+	info     catalog.Info
+	config   config
+	timeline timeline
+}
+
+// Load reads the table in a folder. The error is [catalog.ErrNotFound] if there is none.
+func Load(ctx context.Context, fsys storage.FS, location string) (*Table, error) {
+	defer catalog.TableMetadata.Begin(ctx)()
+	t := &Table{fs: fsys}
+	if err := t.load(ctx, location); err != nil {
+		return nil, fmt.Errorf("hudi: %w", err)
+	}
+	return t, nil
+}
+
+func (t *Table) load(ctx context.Context, location string) (err error) {
+	if t.config, err = readConfig(ctx, t.fs, metafile.Join(location, ".hoodie")); err != nil {
+		return err
+	}
+	if t.timeline, err = listTimeline(ctx, t.fs, t.config.timelineDir); err != nil {
+		return err
+	}
+	t.info = catalog.Info{
+		Format: catalog.Hudi, Version: t.config.version, Location: location, Snapshot: t.timeline.latest(),
+		Columns: t.config.columns, PartitionFields: len(t.config.partitionFields), Snapshots: len(t.timeline.writes),
+	}
+	// The schema is that of the last commit that has one.
+	for _, write := range slices.Backward(t.timeline.writes) {
+		var c commit
+		if err := readInstant(ctx, t.fs, write.file, &c); err != nil {
+			return err
+		}
+		columns, err := countColumns(c.Extra["schema"])
+		if err != nil {
+			return fmt.Errorf("read %s: %w", write.file, err)
+		}
+		if columns > 0 {
+			t.info.Columns = columns
+			break
+		}
+	}
+	return nil
+}
+
+func countColumns(avroSchema string) (int, error) {
+	if avroSchema == "" || avroSchema == `"null"` {
+		return 0, nil
+	}
+	var schema struct {
+		Fields []struct{ Name string }
+	}
+	if err := json.Unmarshal([]byte(avroSchema), &schema); err != nil {
+		return 0, metafile.Corrupt("its schema: %w", err)
+	}
+	columns := 0
+	for _, field := range schema.Fields {
+		if !strings.HasPrefix(field.Name, "_hoodie_") || field.Name == "_hoodie_is_deleted" { // which users add
+			columns++
+		}
+	}
+	return columns, nil
+}
+
+// Info implements [catalog.Table].
+func (t *Table) Info() catalog.Info { return t.info }
+
+// Footprint implements [catalog.Table].
+func (t *Table) Footprint() int64 {
+	return int64(1<<10 + len(t.timeline.instants)*(len(t.config.timelineDir)+384))
+}

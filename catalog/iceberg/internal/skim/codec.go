@@ -1,0 +1,106 @@
+package skim
+
+import (
+	"bytes"
+	"compress/bzip2"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/slipway/slipway/catalog/internal/metafile"
+)
+
+// codecs decompresses blocks into a buffer that it reuses.
+type codecs struct {
+	packed   bytes.Reader
+	inflater io.Reader
+	out      []byte
+}
+
+// The decoder is safe for concurrent use, and runs no goroutine for DecodeAll.
+var zstandard = sync.OnceValues(func() (*zstd.Decoder, error) {
+	return zstd.NewReader(nil, zstd.WithDecoderMaxMemory(maxBlock), zstd.WithDecoderConcurrency(0))
+})
+
+func (c *codecs) decompress(codec string, block []byte) (_ []byte, err error) {
+	c.packed.Reset(block)
+	switch codec {
+	case "", "null":
+		return block, nil
+	case "deflate":
+		err = c.inflate()
+	case "snappy":
+		err = c.unsnappy(block)
+	case "zstandard":
+		err = c.unzstd(block)
+	case "bzip2":
+		err = c.drain(bzip2.NewReader(&c.packed))
+	default:
+		return nil, fmt.Errorf("the Avro codec %q: %w", codec, errors.ErrUnsupported)
+	}
+	if err != nil && !errors.Is(err, errTooLarge) {
+		err = metafile.Corrupt("%s: %w", codec, err)
+	}
+	return c.out, err
+}
+
+func (c *codecs) inflate() error {
+	if c.inflater == nil {
+		c.inflater = flate.NewReader(&c.packed)
+	} else if err := c.inflater.(flate.Resetter).Reset(&c.packed, nil); err != nil {
+		return err
+	}
+	return c.drain(c.inflater)
+}
+
+func (c *codecs) drain(r io.Reader) error {
+	for c.out = c.out[:0]; len(c.out) <= maxBlock; {
+		c.out = slices.Grow(c.out, 4<<10)
+		n, err := r.Read(c.out[len(c.out):cap(c.out)])
+		if c.out = c.out[:len(c.out)+n]; err == io.EOF {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	return errTooLarge
+}
+
+func (c *codecs) unsnappy(block []byte) error {
+	if len(block) < crc32.Size {
+		return io.ErrUnexpectedEOF
+	}
+	block, sum := block[:len(block)-crc32.Size], block[len(block)-crc32.Size:]
+	size, err := snappy.DecodedLen(block)
+	switch {
+	case err != nil:
+		return err
+	case size > 32*len(block): // more than the format can pack
+		return snappy.ErrCorrupt
+	case size > maxBlock:
+		return errTooLarge
+	}
+	if c.out, err = snappy.Decode(c.out[:cap(c.out)], block); err == nil && crc32.ChecksumIEEE(c.out) != binary.BigEndian.Uint32(sum) {
+		return errors.New("wrong checksum")
+	}
+	return err
+}
+
+func (c *codecs) unzstd(block []byte) error {
+	decoder, err := zstandard()
+	if err != nil {
+		return err
+	}
+	if c.out, err = decoder.DecodeAll(block, c.out[:0]); errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+		return errTooLarge
+	}
+	return err
+}

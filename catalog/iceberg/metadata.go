@@ -1,0 +1,154 @@
+package iceberg
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/slipway/slipway/catalog"
+	"github.com/slipway/slipway/catalog/internal/metafile"
+)
+
+// metadata is what health needs of a metadata file. It holds no column types, so a
+// type that is new to this package does not keep a table from loading.
+type metadata struct {
+	info            catalog.Info
+	specs           map[int][]partitionField
+	current, parent *snapshot
+}
+
+type partitionField struct {
+	Name      string `json:"name"`
+	Transform string `json:"transform"`
+}
+
+// A void field is one that format version 1 keeps in the place of a dropped one.
+func (f partitionField) void() bool { return f.Transform == "void" }
+
+type snapshot struct {
+	ID           int64    `json:"snapshot-id"`
+	Parent       *int64   `json:"parent-snapshot-id"`
+	ManifestList string   `json:"manifest-list"`
+	Manifests    []string `json:"manifests"` // instead of a list, in early tables
+	KeyID        string   `json:"key-id"`
+	Totals       struct {
+		DataFiles   total `json:"total-data-files"`
+		DeleteFiles total `json:"total-delete-files"`
+		Records     total `json:"total-records"`
+		Bytes       total `json:"total-files-size"`
+	} `json:"summary"`
+}
+
+// A total is an optional figure in a snapshot's summary.
+type total struct {
+	value int64
+	known bool
+}
+
+func (t *total) UnmarshalJSON(text []byte) error {
+	value, err := strconv.ParseInt(strings.Trim(string(text), `"`), 10, 64)
+	*t = total{value, err == nil}
+	return nil
+}
+
+type schema struct {
+	ID     int        `json:"schema-id"`
+	Fields []struct{} `json:"fields"`
+}
+
+type metadataFile struct {
+	Version  int    `json:"format-version"`
+	Location string `json:"location"`
+
+	Schemas       []schema `json:"schemas"`
+	CurrentSchema int      `json:"current-schema-id"`
+	OnlySchema    *schema  `json:"schema"` // format version 1
+
+	Specs []struct {
+		ID     int              `json:"spec-id"`
+		Fields []partitionField `json:"fields"`
+	} `json:"partition-specs"`
+	DefaultSpec int              `json:"default-spec-id"`
+	OnlySpec    []partitionField `json:"partition-spec"` // format version 1
+
+	Snapshots       []snapshot `json:"snapshots"`
+	CurrentSnapshot *int64     `json:"current-snapshot-id"`
+	Refs            struct {
+		Main struct {
+			Snapshot *int64 `json:"snapshot-id"`
+		} `json:"main"`
+	} `json:"refs"`
+}
+
+func parseMetadata(text []byte) (m metadata, err error) {
+	var file metadataFile
+	err = json.Unmarshal(text, &file)
+	switch {
+	case file.Version > 3:
+		return m, fmt.Errorf("format version %d: %w", file.Version, errors.ErrUnsupported)
+	case err != nil:
+		return m, metafile.Corrupt("%w", err)
+	case file.Version < 1 || file.Location == "":
+		return m, metafile.Corrupt("it has no format-version or no location")
+	}
+	m.info = catalog.Info{Format: catalog.Iceberg, Version: file.Version, Location: file.Location, Snapshots: len(file.Snapshots)}
+	return m, errors.Join(m.setSchema(&file), m.setSpecs(&file), m.setSnapshot(&file))
+}
+
+func (m *metadata) setSchema(file *metadataFile) error {
+	current := file.OnlySchema
+	if i := slices.IndexFunc(file.Schemas, func(s schema) bool { return s.ID == file.CurrentSchema }); i >= 0 {
+		current = &file.Schemas[i]
+	}
+	if current == nil {
+		return metafile.Corrupt("it lacks its current schema, %d", file.CurrentSchema)
+	}
+	m.info.Columns = len(current.Fields)
+	return nil
+}
+
+func (m *metadata) setSpecs(file *metadataFile) error {
+	m.specs = map[int][]partitionField{}
+	for _, spec := range file.Specs {
+		m.specs[spec.ID] = spec.Fields
+	}
+	if len(file.Specs) == 0 && file.OnlySpec != nil {
+		m.specs[0] = file.OnlySpec
+	}
+	fields, ok := m.specs[file.DefaultSpec]
+	if !ok {
+		return metafile.Corrupt("it lacks its default partition spec, %d", file.DefaultSpec)
+	}
+	m.info.PartitionFields = len(slices.DeleteFunc(slices.Clone(fields), partitionField.void))
+	return nil
+}
+
+func (m *metadata) setSnapshot(file *metadataFile) error {
+	find := func(id *int64) *snapshot {
+		for _, s := range file.Snapshots {
+			if id != nil && s.ID == *id {
+				return &s
+			}
+		}
+		return nil
+	}
+	id, main := file.CurrentSnapshot, file.Refs.Main.Snapshot
+	if id == nil || *id == -1 {
+		id = main
+	}
+	switch m.current = find(id); {
+	case id == nil:
+		return nil
+	case main != nil && *main != *id:
+		return metafile.Corrupt("its current snapshot is %d, but its main branch is at %d", *id, *main)
+	case m.current == nil:
+		return metafile.Corrupt("it lacks its current snapshot, %d", *id)
+	case m.current.ManifestList == "" && m.current.Manifests == nil:
+		return metafile.Corrupt("its current snapshot, %d, has no manifest list", *id)
+	}
+	m.parent, m.info.Snapshot = find(m.current.Parent), strconv.FormatInt(*id, 10)
+	return nil
+}

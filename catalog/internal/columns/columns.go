@@ -1,0 +1,162 @@
+// Package columns streams a few columns of a Parquet file, row by row.
+package columns
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/file"
+
+	"github.com/slipway/slipway/catalog/internal/metafile"
+	"github.com/slipway/slipway/catalog/storage"
+)
+
+// A Column receives the values of a leaf column, one row at a time.
+type Column struct {
+	path []string
+	leaf int
+
+	values []Value
+	arena  []byte
+	levels
+}
+
+// A Value is a number, bytes that are valid until the next row, or null.
+type Value struct {
+	Valid bool
+	Int   int64
+	Bytes []byte
+}
+
+// A Set is the columns to read.
+type Set []*Column
+
+// Add returns the first leaf at or below a dotted path. In a file without it,
+// every row is null.
+func (s *Set) Add(path string) *Column { return s.add(path, 0) }
+
+// AddMap returns the keys and the values of a map, whatever the writer called them.
+func (s *Set) AddMap(path string) (keys, values *Column) { return s.add(path, 0), s.add(path, 1) }
+
+func (s *Set) add(path string, leaf int) *Column {
+	c := &Column{path: strings.Split(path, "."), leaf: leaf}
+	*s = append(*s, c)
+	return c
+}
+
+// Value returns the current row's value.
+func (c *Column) Value() Value {
+	if len(c.values) == 0 {
+		return Value{}
+	}
+	return c.values[0]
+}
+
+// Text returns the current row's string, or else an empty one.
+func (c *Column) Text() string { return string(c.Value().Bytes) }
+
+// List returns the current row's items. An empty list looks like one null.
+func (c *Column) List() []Value { return c.values }
+
+// Scan calls visit for each row of a file.
+func (s Set) Scan(f storage.File, visit func() error) error {
+	src := &source{File: f}
+	var visited error
+	err := s.scan(io.NewSectionReader(src, 0, f.Size()), func() bool {
+		visited = visit()
+		return visited == nil
+	})
+	switch {
+	case src.err != nil:
+		return src.err
+	case err != nil:
+		return metafile.Corrupt("%w", err)
+	}
+	return visited
+}
+
+// A source tells a failure to read from bad data, which arrow-go does not.
+type source struct {
+	storage.File
+	err error
+}
+
+func (s *source) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := s.File.ReadAt(p, offset)
+	if err != nil && !errors.Is(err, io.EOF) {
+		s.err = err
+	}
+	return n, err
+}
+
+func (s Set) scan(src *io.SectionReader, visit func() bool) (err error) {
+	defer func() {
+		if recover() != nil { // arrow-go panics on some garbled files
+			err = errors.New("it is not valid Parquet")
+		}
+	}()
+	props := parquet.NewReaderProperties(nil)
+	props.BufferedStreamEnabled, props.BufferSize = true, 1<<20
+	reader, err := file.NewParquetReader(src, file.WithReadProps(props))
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	var rows int64
+	for i := range reader.NumRowGroups() {
+		group := reader.RowGroup(i)
+		if more, err := s.scanGroup(reader, group, visit); !more || err != nil {
+			return err
+		}
+		rows += group.NumRows()
+	}
+	if rows != reader.NumRows() {
+		return errors.New("its row groups do not add up")
+	}
+	return nil
+}
+
+func (s Set) scanGroup(reader *file.Reader, group *file.RowGroupReader, visit func() bool) (more bool, _ error) {
+	var present Set
+	for _, c := range s {
+		c.values = c.values[:0]
+		if i := c.find(reader); i >= 0 {
+			chunk, err := group.Column(i)
+			if err != nil {
+				return false, err
+			}
+			defer chunk.Close()
+			if err := c.begin(chunk); err != nil {
+				return false, err
+			}
+			present = append(present, c)
+		}
+	}
+	for row := int64(0); row < group.NumRows() && len(present) > 0; row++ {
+		for _, c := range present {
+			if err := c.nextRow(); err != nil {
+				return false, err
+			}
+		}
+		if !visit() {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+func (c *Column) find(reader *file.Reader) int {
+	schema, skip := reader.MetaData().Schema, c.leaf
+	for i := range schema.NumColumns() {
+		if path := schema.Column(i).ColumnPath(); len(path) >= len(c.path) && slices.Equal(path[:len(c.path)], c.path) {
+			if skip == 0 {
+				return i
+			}
+			skip--
+		}
+	}
+	return -1
+}

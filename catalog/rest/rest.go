@@ -1,0 +1,163 @@
+// Package rest finds Iceberg tables in a catalog that speaks Iceberg's REST
+// protocol, with a token or with OAuth 2 client credentials.
+package rest
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/slipway/slipway/catalog"
+	"github.com/slipway/slipway/catalog/iceberg"
+	"github.com/slipway/slipway/catalog/storage"
+	"github.com/slipway/slipway/internal/failover"
+)
+
+// A Catalog is a REST catalog. It implements [catalog.Catalog]. It retries a call
+// that finds the server down or overloaded, and follows no redirect.
+type Catalog struct {
+	cfg      Config
+	client   *client
+	group    *failover.Group
+	settings atomic.Pointer[map[string]string] // the server's, once it has been asked
+}
+
+// New returns a Catalog. It does no I/O.
+func New(cfg Config) (*Catalog, error) {
+	cfg.URI = strings.TrimRight(strings.TrimSpace(cfg.URI), "/")
+	cfg.Summaries = cmp.Or(cfg.Summaries, iceberg.NewSummaries(0))
+	if cfg.Storage == nil {
+		cfg.Storage = storage.Local{}
+	}
+	if cfg.StorageFor == nil {
+		cfg.StorageFor = func(map[string]string) (storage.FS, error) { return cfg.Storage, nil }
+	}
+	host, errURI := hostOf("Config.URI", cfg.URI)
+	client, errClient := newClient(cfg)
+	group, err := failover.New(failover.Config{Servers: []string{host}, Timeout: cfg.Timeout, Logger: cfg.Logger, MeterProvider: cfg.MeterProvider})
+	if err := errors.Join(errURI, errClient, err); err != nil {
+		return nil, fmt.Errorf("rest: %w", err)
+	}
+	return &Catalog{cfg: cfg, client: client, group: group}, nil
+}
+
+// Load implements [catalog.Catalog]. A name is a namespace, of any depth, and a table.
+func (c *Catalog) Load(ctx context.Context, name catalog.Name) (catalog.Table, error) {
+	defer catalog.TableMetadata.Begin(ctx)()
+	table, err := c.load(ctx, name)
+	if err != nil {
+		return nil, fmt.Errorf("rest: load %s: %w", name, err)
+	}
+	return table, nil
+}
+
+type loadResult struct {
+	MetadataFile string            `json:"metadata-location"`
+	Metadata     json.RawMessage   `json:"metadata"`
+	Config       map[string]string `json:"config"`
+	Credentials  []struct {
+		Prefix string            `json:"prefix"`
+		Config map[string]string `json:"config"`
+	} `json:"storage-credentials"`
+}
+
+func (c *Catalog) load(ctx context.Context, name catalog.Name) (*iceberg.Table, error) {
+	if len(name) < 2 || slices.ContainsFunc(name, func(part string) bool { return strings.Trim(part, ".") == "" }) {
+		return nil, errors.New("its tables are named namespace.table")
+	}
+	found, err := failover.Do(ctx, c.group, func(ctx context.Context, _ int) (found loadResult, _ error) {
+		settings, err := c.configure(ctx)
+		if err != nil {
+			return found, err
+		}
+		err = c.client.get(ctx, tableURL(cmp.Or(settings["uri"], c.cfg.URI), settings, name), &found)
+		if refusal, ok := errors.AsType[*refusal](err); ok && refusal.status == http.StatusNotFound {
+			return found, catalog.ErrNotFound
+		}
+		return found, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	properties := maps.Clone(*c.settings.Load())
+	maps.Copy(properties, found.Config)
+	maps.Copy(properties, found.credentials())
+	fsys, err := c.cfg.StorageFor(properties)
+	if err != nil {
+		return nil, err
+	}
+	return iceberg.Parse(fsys, cmp.Or(found.MetadataFile, "the server's answer"), found.Metadata, c.cfg.Summaries)
+}
+
+// credentials returns those with the longest prefix that covers the table's metadata.
+func (r loadResult) credentials() (config map[string]string) {
+	longest := -1
+	for _, c := range r.Credentials {
+		if strings.HasPrefix(r.MetadataFile, c.Prefix) && len(c.Prefix) > longest {
+			config, longest = c.Config, len(c.Prefix)
+		}
+	}
+	return config
+}
+
+func tableURL(base string, settings map[string]string, name catalog.Name) string {
+	parts := make([]string, len(name))
+	for i, part := range name {
+		parts[i] = strings.ReplaceAll(url.QueryEscape(part), "+", "%20") // servers disagree on what a plus means
+	}
+	if base = strings.TrimRight(base, "/") + "/v1"; settings["prefix"] != "" {
+		base += "/" + strings.Trim(settings["prefix"], "/")
+	}
+	namespace := strings.Join(parts[:len(parts)-1], cmp.Or(settings["namespace-separator"], "%1F"))
+	return base + "/namespaces/" + namespace + "/tables/" + parts[len(parts)-1]
+}
+
+func (c *Catalog) configure(ctx context.Context) (map[string]string, error) {
+	if known := c.settings.Load(); known != nil {
+		return *known, nil
+	}
+	return c.fetchSettings(ctx)
+}
+
+func (c *Catalog) fetchSettings(ctx context.Context) (map[string]string, error) {
+	defer catalog.Connect.Begin(ctx)()
+	address := c.cfg.URI + "/v1/config"
+	if c.cfg.Warehouse != "" {
+		address += "?warehouse=" + url.QueryEscape(c.cfg.Warehouse)
+	}
+	var config struct{ Defaults, Overrides map[string]string }
+	if err := c.client.get(ctx, address, &config); err != nil {
+		return nil, err
+	}
+	settings := map[string]string{}
+	maps.Copy(settings, config.Defaults)
+	if delete(settings, "uri"); c.cfg.Prefix != "" {
+		settings["prefix"] = c.cfg.Prefix
+	}
+	maps.Copy(settings, config.Overrides)
+	c.settings.Store(&settings)
+	return settings, nil
+}
+
+// Ping returns nil if the server gives its configuration, after any login. It does
+// not retry.
+func (c *Catalog) Ping(ctx context.Context) error {
+	if _, err := failover.Once(ctx, c.group, func(ctx context.Context, _ int) (map[string]string, error) { return c.fetchSettings(ctx) }); err != nil {
+		return fmt.Errorf("rest: %w", err)
+	}
+	return nil
+}
+
+// Close implements [catalog.Catalog]. The storage stays open.
+func (c *Catalog) Close() error {
+	c.client.http.CloseIdleConnections()
+	return nil
+}

@@ -1,0 +1,44 @@
+package hdfs_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"github.com/slipway/slipway/catalog"
+	"github.com/slipway/slipway/catalog/storage/hdfs"
+	"github.com/slipway/slipway/catalog/storage/internal/fstest"
+	"github.com/slipway/slipway/internal/rig/hdfstest"
+	"github.com/slipway/slipway/internal/rig/relay"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func open(t *testing.T, namenodes ...string) *hdfs.FS {
+	fsys, err := hdfs.New(hdfs.Config{Nameservices: map[string][]string{"prod": namenodes}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { fsys.Close() })
+	return fsys
+}
+
+// Package auto tests a cluster with Kerberos.
+func TestFS(t *testing.T) {
+	cluster, tree := hdfstest.New(t), fstest.NewTree(t)
+	cluster.Upload(t, tree.Dir, "/tree")
+	standby := cluster.Namenodes[0]
+	fsys := open(t, relay.Refusing(t), relay.Silent(t), standby, cluster.Namenodes[1])
+	tree.Check(t, fsys, "hdfs://prod/tree")
+
+	_, err := open(t).List(t.Context(), "hdfs://"+standby+"/tree")
+	if !errors.Is(err, catalog.ErrUnavailable) || !strings.Contains(err.Error(), standby+": it is on standby") {
+		t.Errorf("with only the standby: %v", err)
+	}
+
+	cluster.Failover(t)
+	tree.Check(t, fsys, "hdfs://prod/tree")
+	tree.Check(t, fsys, "hdfs://"+cluster.Namenodes[1]+"/tree") // as old metadata names it
+}

@@ -1,0 +1,160 @@
+//go:build unix
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/slipway/slipway/catalog"
+	"github.com/slipway/slipway/catalog/hive"
+	"github.com/slipway/slipway/catalog/warehouse"
+	"github.com/slipway/slipway/internal/rig/hivetest"
+	"github.com/slipway/slipway/internal/rig/icetest"
+	"github.com/slipway/slipway/internal/rig/relay"
+)
+
+func benchCatalog(ctx context.Context) error {
+	return withRig(ctx, func(tb testing.TB) error {
+		note("writing a table of 200,000 files")
+		table := writeTable(tb, 20, 200, 1000, 0)
+		for _, bench := range []func(testing.TB, *icetest.Table) error{benchScan, benchRescan, benchMetastoreFailover, benchScanMemory} {
+			if err := bench(tb, table); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// writeTable writes one with 200 partitions. Every manifest spans them all, or as
+// many as it has files.
+func writeTable(tb testing.TB, columns, commits, files, copies int) *icetest.Table {
+	dir := tb.TempDir()
+	table := icetest.New(dir, dir, columns, 200)
+	for range commits {
+		if err := errors.Join(table.Append(files, copies), tb.Context().Err()); err != nil {
+			tb.Fatal(err)
+		}
+	}
+	return table
+}
+
+// timeHealth loads the table that is a catalog's own folder.
+func timeHealth(ctx context.Context, c catalog.Catalog, want *icetest.Table) (time.Duration, error) {
+	start := time.Now()
+	table, err := c.Load(ctx, nil)
+	if err != nil {
+		return 0, err
+	}
+	health, err := table.Health(ctx)
+	if err == nil && health.Bytes != want.Bytes {
+		err = fmt.Errorf("counted %d bytes of %d", health.Bytes, want.Bytes)
+	}
+	return time.Since(start), err
+}
+
+func benchRescan(tb testing.TB, table *icetest.Table) error {
+	note("a cold scan, and a scan after one more append")
+	var c catalog.Catalog
+	ctx := tb.Context()
+	results, err := inTurns(ctx, 9,
+		func() (_ time.Duration, err error) {
+			if c, err = warehouse.New(warehouse.Config{Location: table.Dir}); err != nil {
+				return 0, err
+			}
+			return timeHealth(ctx, c, table)
+		},
+		func() (time.Duration, error) {
+			if err := table.Append(1000, 0); err != nil {
+				return 0, err
+			}
+			runtime.GC() // of the writer's garbage
+			return timeHealth(ctx, c, table)
+		})
+	if err != nil {
+		return err
+	}
+	cold, warm := median(results[0], time.Duration.Seconds), median(results[1], time.Duration.Seconds)
+	figure("rescan_speedup", cold/warm)
+	figure("scan_cold_s", cold)
+	figure("rescan_s", warm)
+	return nil
+}
+
+func benchMetastoreFailover(tb testing.TB, table *icetest.Table) error {
+	note("a silent metastore before a live one")
+	live := hivetest.Start(tb, hivetest.Config{})
+	live.Register(tb, "db", "t", hivetest.Table{
+		Location: "file:" + table.Dir, Parameters: map[string]string{"table_type": "ICEBERG", "metadata_location": table.MetadataFile},
+	})
+	var worst [2]time.Duration
+	for range 5 {
+		c, err := hive.New(hive.Config{URIs: []string{"thrift://" + relay.Silent(tb), live.URI()}})
+		for i := 0; i < len(worst) && err == nil; i++ {
+			start := time.Now()
+			_, err = c.Load(tb.Context(), catalog.Name{"db", "t"})
+			worst[i] = max(worst[i], time.Since(start))
+		}
+		if err != nil {
+			return err
+		}
+		c.Close()
+	}
+	figure("catalog_failover_s", worst[0].Seconds())
+	figure("catalog_next_load_s", worst[1].Seconds())
+	return nil
+}
+
+// peakScript is between this process and the program, which would else inherit
+// this one's peak.
+const peakScript = `import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // (1024 if sys.platform == "darwin" else 1))`
+
+// peakMiB returns the most resident memory that a program takes in three runs.
+func peakMiB(ctx context.Context, command ...string) (peak float64, _ error) {
+	for range 3 {
+		cmd := exec.CommandContext(ctx, "python3", append([]string{"-c", peakScript}, command...)...)
+		cmd.Stderr = os.Stderr
+		out, err := cmd.Output()
+		kib, errParse := strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
+		if err != nil || errParse != nil {
+			return 0, errors.Join(err, errParse)
+		}
+		peak = max(peak, kib/1024)
+	}
+	return peak, nil
+}
+
+// buildExample returns the path of the program.
+func buildExample(tb testing.TB, name string) string {
+	program := filepath.Join(tb.TempDir(), name)
+	if out, err := exec.CommandContext(tb.Context(), "go", "build", "-o", program, "./examples/"+name).CombinedOutput(); err != nil {
+		tb.Fatalf("%v: %s", err, out)
+	}
+	return program
+}
+
+func benchScanMemory(tb testing.TB, _ *icetest.Table) error {
+	note("the memory of tablehealth for 2,000,000 files, and for 2,000 columns")
+	program := buildExample(tb, "tablehealth")
+	many, errMany := peakMiB(tb.Context(), program, "--json", writeTable(tb, 20, 200, 1000, 9).Dir)
+	wide, errWide := peakMiB(tb.Context(), program, "--json", writeTable(tb, 2000, 10, 100, 9).Dir)
+	if err := errors.Join(errMany, errWide); err != nil {
+		return err
+	}
+	figure("scan_peak_mib", max(many, wide))
+	figure("scan_peak_many_files_mib", many)
+	figure("scan_peak_wide_mib", wide)
+	return nil
+}

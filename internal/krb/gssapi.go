@@ -1,0 +1,81 @@
+package krb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jcmturner/gokrb5/v8/crypto"
+	"github.com/jcmturner/gokrb5/v8/gssapi"
+	"github.com/jcmturner/gokrb5/v8/iana/etypeID"
+	"github.com/jcmturner/gokrb5/v8/iana/flags"
+	"github.com/jcmturner/gokrb5/v8/iana/keyusage"
+	"github.com/jcmturner/gokrb5/v8/messages"
+	"github.com/jcmturner/gokrb5/v8/spnego"
+	"github.com/jcmturner/gokrb5/v8/types"
+)
+
+// A Session is the client's side of a GSSAPI security context (RFC 4121). It is
+// not safe for concurrent use.
+type Session struct {
+	key           types.EncryptionKey
+	authenticator types.Authenticator
+	keyFlag       byte // set if the server chose the key
+
+	sent, received uint64 // the next sequence numbers
+}
+
+// Initiate returns a Session and the first token for the server.
+func (l *Login) Initiate(ctx context.Context) (*Session, []byte, error) {
+	c, err := l.Client(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	ticket, key, _ := c.GetCachedTicket(l.service)
+	if key.KeyType == etypeID.RC4_HMAC || key.KeyType == etypeID.DES3_CBC_SHA1_KD {
+		return nil, nil, fmt.Errorf("kerberos: the ticket for %s has an RC4 or DES key, not AES: %w", l.service, errors.ErrUnsupported)
+	}
+	token, err := spnego.NewKRB5TokenAPREQ(c, ticket, key,
+		[]int{gssapi.ContextFlagMutual, gssapi.ContextFlagSequence, gssapi.ContextFlagInteg, gssapi.ContextFlagConf},
+		[]int{flags.APOptionMutualRequired})
+	if err == nil {
+		err = token.APReq.DecryptAuthenticator(key)
+	}
+	if err != nil {
+		return nil, nil, Denied(err)
+	}
+	first, err := token.Marshal()
+	authenticator := token.APReq.Authenticator
+	return &Session{key: key, authenticator: authenticator, sent: uint64(uint32(authenticator.SeqNumber))}, first, err
+}
+
+// Establish checks the server's answer to the first token, which proves that it is
+// the service.
+func (s *Session) Establish(answer []byte) error {
+	var (
+		token spnego.KRB5Token
+		reply messages.EncAPRepPart
+	)
+	if err := token.Unmarshal(answer); err != nil {
+		return Denied(err)
+	}
+	if token.IsKRBError() {
+		return Denied(token.KRBError)
+	}
+	plain, err := decrypt(token.APRep.EncPart.Cipher, s.key, keyusage.AP_REP_ENCPART)
+	if err != nil || reply.Unmarshal(plain) != nil || reply.CTime.Unix() != s.authenticator.CTime.Unix() || reply.Cusec != s.authenticator.Cusec {
+		return Denied(errors.New("the server has not proved who it is"))
+	}
+	if s.received = uint64(uint32(reply.SequenceNumber)); len(reply.Subkey.KeyValue) > 0 {
+		s.key, s.keyFlag = reply.Subkey, flagServerKey
+	}
+	return nil
+}
+
+func decrypt(cipher []byte, key types.EncryptionKey, usage uint32) ([]byte, error) {
+	e, err := crypto.GetEtype(key.KeyType)
+	if err != nil || len(cipher) < e.GetConfounderByteSize()+e.GetHMACBitLength()/8 { // gokrb5 would panic
+		return nil, errForged
+	}
+	return crypto.DecryptMessage(cipher, key, usage)
+}

@@ -1,0 +1,131 @@
+// Package krb logs in to Kerberos, and speaks GSSAPI, in pure Go.
+package krb
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/jcmturner/gokrb5/v8/client"
+	"github.com/jcmturner/gokrb5/v8/config"
+	"github.com/jcmturner/gokrb5/v8/credentials"
+	"github.com/jcmturner/gokrb5/v8/krberror"
+
+	"github.com/slipway/slipway/internal/detach"
+	"github.com/slipway/slipway/internal/failover"
+)
+
+// Config is catalog/kerberos.Config, which documents it.
+type Config struct {
+	Service           string
+	Keytab, Principal string
+	Cache             string
+	Conf              string
+}
+
+// A Login keeps a ticket for the service on one host. It is safe for concurrent use.
+type Login struct {
+	cfg           Config
+	service       string // without its realm
+	host, realmOf string
+
+	mu      sync.Mutex
+	client  *client.Client
+	staleAt time.Time
+}
+
+// NewLogin returns a Login for a host, whose service is by default service/_HOST.
+// It does no I/O.
+func NewLogin(cfg Config, service, host string) *Login {
+	l := &Login{cfg: cfg}
+	l.service, l.realmOf, _ = strings.Cut(cmp.Or(cfg.Service, service+"/_HOST"), "@")
+	l.service = strings.Replace(l.service, "/_HOST", "/"+strings.ToLower(host), 1)
+	l.host = l.service[strings.LastIndexByte(l.service, '/')+1:]
+	return l
+}
+
+// Service returns the service's principal, without its realm.
+func (l *Login) Service() string { return l.service }
+
+// Client returns a client that holds a ticket for the service. The error is
+// [failover.ErrUnavailable] if no KDC answers, and else [fs.ErrPermission].
+func (l *Login) Client(ctx context.Context) (*client.Client, error) {
+	c, err := detach.Call(ctx, func() (*client.Client, error) {
+		c, err := l.current()
+		if err != nil {
+			return nil, err
+		}
+		if _, _, err = c.GetServiceTicket(l.service); err != nil {
+			return nil, fmt.Errorf("get a ticket for %s: %w", l.service, err)
+		}
+		return c, nil
+	})
+	switch {
+	case err == nil:
+		return c, nil
+	case ctx.Err() != nil:
+		return nil, fmt.Errorf("kerberos: the KDC does not answer: %w", ctx.Err())
+	case strings.Contains(err.Error(), krberror.NetworkingError): // gokrb5 flattens its errors to text
+		return nil, failover.Unavailable(fmt.Errorf("kerberos: %w", err))
+	}
+	return nil, Denied(err)
+}
+
+// Denied returns an [fs.ErrPermission] that hides its cause from [errors.Is], where
+// a missing keytab would pass for a table's missing file.
+func Denied(cause error) error {
+	return fmt.Errorf("kerberos: %s: %w", cause.Error(), fs.ErrPermission)
+}
+
+func (l *Login) current() (*client.Client, error) {
+	l.mu.Lock()
+	c, fresh := l.client, time.Now().Before(l.staleAt)
+	l.mu.Unlock()
+	if fresh {
+		return c, nil
+	}
+
+	conf, err := LoadConf(l.cfg.Conf)
+	if err != nil {
+		return nil, err
+	}
+	if l.realmOf != "" {
+		conf.DomainRealm[l.host] = l.realmOf
+	}
+	var cache *credentials.CCache
+	if l.cfg.Keytab != "" {
+		cache, err = FromKeytab(conf, l.cfg.Keytab, l.cfg.Principal)
+	} else {
+		cache, err = ReadCache(l.cfg.Cache)
+	}
+	if err != nil {
+		return nil, err
+	}
+	tgt, err := Ticket(cache)
+	if err != nil {
+		return nil, err
+	}
+	// A client that is made from a cache runs no goroutine, and needs no closing.
+	if c, err = client.NewFromCCache(cache, conf, client.DisablePAFXFAST(true)); err != nil {
+		return nil, err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.client, l.staleAt = c, time.Now().Add(min(time.Until(tgt.EndTime)/2, time.Hour))
+	return c, nil
+}
+
+// LoadConf reads a krb5.conf, or the system's if the path is empty.
+func LoadConf(path string) (*config.Config, error) {
+	conf, err := config.Load(cmp.Or(path, os.Getenv("KRB5_CONFIG"), "/etc/krb5.conf"))
+	if _, partly := errors.AsType[config.UnsupportedDirective](err); err != nil && !partly {
+		return nil, err
+	}
+	return conf, nil
+}

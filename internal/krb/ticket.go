@@ -1,0 +1,98 @@
+package krb
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/jcmturner/gokrb5/v8/client"
+	"github.com/jcmturner/gokrb5/v8/config"
+	"github.com/jcmturner/gokrb5/v8/credentials"
+	"github.com/jcmturner/gokrb5/v8/iana/nametype"
+	"github.com/jcmturner/gokrb5/v8/keytab"
+	"github.com/jcmturner/gokrb5/v8/messages"
+	"github.com/jcmturner/gokrb5/v8/types"
+)
+
+// FromKeytab asks the KDC for a ticket-granting ticket, and returns a cache in
+// memory that holds it.
+func FromKeytab(conf *config.Config, path, principal string) (*credentials.CCache, error) {
+	keys, err := parseFile(path, "keytab", func(data []byte) (*keytab.Keytab, error) {
+		keys := keytab.New()
+		return keys, keys.Unmarshal(data)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(keys.Entries) == 0 {
+		return nil, fmt.Errorf("the keytab %s is empty", path)
+	}
+	principal = cmp.Or(principal, keys.Entries[0].Principal.String())
+	name, realm, _ := strings.Cut(principal, "@")
+	realm = cmp.Or(realm, conf.LibDefaults.DefaultRealm)
+
+	c := client.NewWithKeytab(name, realm, keys, conf, client.DisablePAFXFAST(true))
+	var reply messages.ASRep
+	request, err := messages.NewASReqForTGT(realm, conf, c.Credentials.CName())
+	if err == nil {
+		reply, err = c.ASExchange(realm, request, 0)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("log in as %s with %s: %w", principal, path, err)
+	}
+
+	part := reply.DecryptedEncPart
+	tgt := &credentials.Credential{
+		Key: part.Key, AuthTime: part.AuthTime, StartTime: part.StartTime, EndTime: part.EndTime, RenewTill: part.RenewTill, TicketFlags: part.Flags,
+	}
+	tgt.Client.Realm, tgt.Client.PrincipalName = reply.CRealm, reply.CName
+	tgt.Server.Realm, tgt.Server.PrincipalName = part.SRealm, part.SName
+	tgt.Ticket, err = reply.Ticket.Marshal()
+	return &credentials.CCache{Version: 4, DefaultPrincipal: tgt.Client, Credentials: []*credentials.Credential{tgt}}, err
+}
+
+// ReadCache reads a ticket cache, or the user's if the name is empty.
+func ReadCache(name string) (*credentials.CCache, error) {
+	name = cmp.Or(name, os.Getenv("KRB5CCNAME"), fmt.Sprint("/tmp/krb5cc_", os.Getuid()))
+	if kind, _, ok := strings.Cut(name, ":"); ok && len(kind) > 1 && kind != "FILE" && kind == strings.ToUpper(kind) {
+		return nil, fmt.Errorf("the ticket cache %s is not a file: run kinit with KRB5CCNAME=FILE:PATH, or use a keytab", name)
+	}
+	cache, err := parseFile(strings.TrimPrefix(name, "FILE:"), "ticket cache", func(data []byte) (*credentials.CCache, error) {
+		cache := new(credentials.CCache)
+		return cache, cache.Unmarshal(data)
+	})
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, fmt.Errorf("there is no ticket cache %s: run kinit, or use a keytab", name)
+	}
+	return cache, err
+}
+
+// parseFile drops the parser's own errors, which quote the file with its keys.
+func parseFile[T any](path, what string, parse func([]byte) (T, error)) (value T, err error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return value, err
+	}
+	defer func() {
+		if recover() != nil || err != nil { // gokrb5 panics on a truncated file
+			err = fmt.Errorf("%s is not a valid %s", path, what)
+		}
+	}()
+	return parse(data)
+}
+
+// Ticket returns a cache's ticket-granting ticket, unless that has expired.
+func Ticket(cache *credentials.CCache) (*credentials.Credential, error) {
+	owner := cache.GetClientPrincipalName().PrincipalNameString() + "@" + cache.GetClientRealm()
+	tgt, ok := cache.GetEntry(types.NewPrincipalName(nametype.KRB_NT_SRV_INST, "krbtgt/"+cache.GetClientRealm()))
+	switch {
+	case !ok:
+		return nil, fmt.Errorf("the ticket cache of %s has no ticket-granting ticket: run kinit", owner)
+	case !time.Now().Before(tgt.EndTime):
+		return nil, fmt.Errorf("the ticket of %s expired at %s: run kinit, or use a keytab", owner, tgt.EndTime.UTC().Format(time.RFC3339))
+	}
+	return tgt, nil
+}
