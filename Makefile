@@ -4,6 +4,7 @@ SETUP := go run ./internal/cmd/setup
 # One package at a time, so that a JVM does not starve a test of failover.
 TEST := SLIPWAY_REQUIRE_SERVERS=1 go test -race -count=1 -p 1 -timeout 20m
 PYTHON_FILES = $(shell find . -name '*.py' -not -path './.git/*')
+JAVA_FILES = $(shell find . -name '*.java' -not -path './.git/*')
 
 .PHONY: demo test test-full lint bench setup setup-full
 
@@ -30,6 +31,8 @@ lint:
 		"$$dir/bin/ruff" check --no-cache $(PYTHON_FILES) && \
 		"$$dir/bin/ruff" format --no-cache --check $(PYTHON_FILES) && \
 		PYTHONPATH="$$dir:$$spark" python3 -m mypy --strict --cache-dir="$$dir/cache" $(PYTHON_FILES)
+	spark=$$($(SETUP) spark) && classes=$$(mktemp -d) && trap 'rm -rf "$$classes"' EXIT && \
+		javac -Xlint:all,-path,-processing -Werror -cp "$$spark/pyspark/jars/*" -d "$$classes" $(JAVA_FILES)
 
 # Every benchmark beside its peer. ONLY=GROUP runs one group.
 bench: setup
