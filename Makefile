@@ -39,7 +39,7 @@ bench: setup
 	@go run ./internal/cmd/bench $(ONLY)
 
 setup:
-	@$(SETUP) spark hudi delta clickhouse dnsmasq moto kerberos hive-4 hdfs iceberg-rest >/dev/null
+	@$(SETUP) spark hudi delta clickhouse dnsmasq moto kerberos hive-4 hdfs yarn iceberg-rest >/dev/null
 
 setup-full: setup
 	@SLIPWAY_SPARK=4.1 $(SETUP) spark hive-3 >/dev/null

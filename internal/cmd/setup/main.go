@@ -27,6 +27,7 @@ func run(names []string) error {
 		"hudi":          tools.Hudi,
 		"delta":         tools.Delta,
 		"hdfs":          tools.HDFS,
+		"yarn":          tools.YARN,
 		"hive-3":        tools.Hive3,
 		"hive-4":        tools.Hive4,
 		"iceberg-rest":  tools.IcebergREST,

@@ -1,0 +1,19 @@
+package sparktest
+
+// QuickJVM holds the options that suit a JVM which lives for seconds.
+const QuickJVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+
+// SmallSettings returns keys and values, in turn, that keep a job small, quick
+// and on loopback under any cluster manager. They leave extraJavaOptions to
+// the test.
+func SmallSettings() []string {
+	return []string{
+		"spark.driver.host", "127.0.0.1",
+		"spark.driver.memory", "512m",
+		"spark.driver.defaultJavaOptions", QuickJVM,
+		"spark.executor.memory", "512m",
+		"spark.executor.cores", "1",
+		"spark.executor.defaultJavaOptions", QuickJVM,
+		"spark.ui.enabled", "false",
+	}
+}

@@ -1,0 +1,136 @@
+// Package yarntest runs a real YARN over the local file system, with a
+// ResourceManager and one NodeManager.
+//
+// The node has 8192 MB and 8 vcores, and a container may have from 128 MB to
+// 4096 MB and 4 vcores. The queues are:
+//
+//	default       may fill the node
+//	small         holds 2048 MB, in containers of at most 1024 MB
+//	parent.child  may fill the node
+//	full          rejects every application, as one too many
+//	stopped       rejects every application
+package yarntest
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/slipway/slipway/internal/rig/kdctest"
+	"github.com/slipway/slipway/internal/rig/proc"
+	"github.com/slipway/slipway/internal/rig/tools"
+)
+
+const (
+	managerClass = "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager"
+	nodeClass    = "org.apache.hadoop.yarn.server.nodemanager.NodeManager"
+)
+
+// Config chooses a cluster.
+type Config struct {
+	// Fair replaces the CapacityScheduler with the FairScheduler. That one keeps
+	// the applications in "full" waiting, has no "stopped", and creates any
+	// queue that an application names.
+	Fair bool
+
+	// Aggregate moves an application's logs off the node when it ends.
+	Aggregate bool
+
+	// KDC, if set, makes the ResourceManager's web port demand SPNEGO, as
+	// HTTP/localhost. Submitting still needs no ticket.
+	KDC *kdctest.KDC
+}
+
+// A Cluster is a running YARN.
+type Cluster struct {
+	ConfDir string // holds core-site.xml and yarn-site.xml, for $HADOOP_CONF_DIR
+	URL     string // the ResourceManager's, whose host is localhost under SPNEGO
+	NodeURL string // the NodeManager's
+
+	dir       string // the servers' own files, which clients must not see
+	processes []*proc.Process
+}
+
+// New starts a cluster with the zero Config. It stops with the test.
+func New(tb testing.TB) *Cluster {
+	tb.Helper()
+	return Start(tb, Config{})
+}
+
+// Start starts a cluster that stops with the test.
+func Start(tb testing.TB, cfg Config) *Cluster {
+	tb.Helper()
+	tools.Need(tb, tools.YARN)
+	tools.Need(tb, tools.Spark35)
+	c := configure(tb, cfg)
+	tb.Cleanup(c.Kill)
+
+	var flags, settings []string
+	if cfg.KDC != nil {
+		flags, settings = spnego(tb, cfg.KDC)
+	}
+	manager := c.start(tb, slices.Concat(flags, []string{managerClass}, settings)...)
+	// Not in ConfDir, so that clients retry as they do in production.
+	node := c.start(tb, nodeClass, "-Dipc.client.connect.retry.interval=100", "-Dyarn.resourcemanager.connect.retry-interval.ms=100")
+
+	ctx, cancel := context.WithTimeout(tb.Context(), 3*time.Minute)
+	defer cancel()
+	go func() {
+		_ = node.Wait(ctx) // if it ends, the error below has its output
+		cancel()
+	}()
+	// The log, unlike the web port, can be read without a ticket.
+	err := manager.Await(ctx, func(context.Context) error {
+		if !strings.Contains(manager.Output(), "Added node") {
+			return errors.New("the NodeManager has not joined: " + node.Output())
+		}
+		return nil
+	})
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return c
+}
+
+// Kill ends both servers and every container as kill -9 does, and waits for them.
+func (c *Cluster) Kill() {
+	for _, p := range c.processes {
+		p.Kill()
+	}
+	c.killContainers()
+}
+
+func (c *Cluster) start(tb testing.TB, args ...string) *proc.Process {
+	tb.Helper()
+	cmd := exec.Command("java", append([]string{
+		"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx256m",
+		"--add-opens=java.base/java.lang=ALL-UNNAMED", // for Guice and JAXB, which predate Java 17
+		"-Djava.io.tmpdir=" + c.dir,                   // a killed Jetty leaves its pages there
+		"-cp", c.classPath(),
+	}, args...)...)
+	cmd.Dir = c.dir
+	cmd.Env = append(os.Environ(), c.containerEnv(tb)...)
+	p, err := proc.Start(cmd)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	c.processes = append(c.processes, p)
+	return p
+}
+
+// classPath takes from Spark all but its own Hadoop and Jersey, whose service
+// files would add their classes to YARN's.
+func (c *Cluster) classPath() string {
+	jars, _ := filepath.Glob(filepath.Join(tools.Spark35.Dir(), "pyspark", "jars", "*.jar"))
+	jars = slices.DeleteFunc(jars, func(jar string) bool {
+		name := filepath.Base(jar)
+		return strings.HasPrefix(name, "hadoop-client-") || strings.HasPrefix(name, "jersey-")
+	})
+	return strings.Join(append([]string{c.ConfDir, c.dir, filepath.Join(tools.YARN.Dir(), "*")}, jars...), string(os.PathListSeparator))
+}

@@ -1,0 +1,65 @@
+package yarntest
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+)
+
+// markVariable tells one cluster's containers from all other processes. YARN
+// starts each in a session of its own, which outlives the NodeManager's group.
+const markVariable = "SLIPWAY_YARN"
+
+func (c *Cluster) mark() string { return markVariable + "=" + c.dir }
+
+// containerEnv returns the variables that the NodeManager hands on.
+func (c *Cluster) containerEnv(tb testing.TB) []string {
+	tb.Helper()
+	java, err := exec.LookPath("java")
+	if err == nil {
+		java, err = filepath.EvalSymlinks(java)
+	}
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return []string{c.mark(), "JAVA_HOME=" + filepath.Dir(filepath.Dir(java)), "SPARK_LOCAL_IP=127.0.0.1", "LC_ALL=C.UTF-8"}
+}
+
+// killContainers looks again after each round, since a container may have
+// forked meanwhile.
+func (c *Cluster) killContainers() {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(25 * time.Millisecond) {
+		pids := c.containerPIDs()
+		if len(pids) == 0 {
+			return
+		}
+		for _, pid := range pids {
+			if p, err := os.FindProcess(pid); err == nil {
+				_ = p.Kill()
+				_ = p.Release()
+			}
+		}
+	}
+}
+
+// containerPIDs finds none on a system without /proc.
+func (c *Cluster) containerPIDs() []int {
+	var pids []int
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		env, _ := os.ReadFile(filepath.Join("/proc", entry.Name(), "environ"))
+		if slices.Contains(strings.Split(string(env), "\x00"), c.mark()) {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
