@@ -11,7 +11,7 @@ import (
 
 // Keytab returns the path of a new keytab for the principals, and creates those
 // that are new. A name may leave out the realm. Keys never change, so earlier
-// keytabs stay valid.
+// keytabs stay valid. A new principal requires pre-authentication.
 func (k *KDC) Keytab(tb testing.TB, principals ...string) string {
 	tb.Helper()
 	keytab := filepath.Join(tb.TempDir(), "keytab")
@@ -27,6 +27,16 @@ func (k *KDC) Keytab(tb testing.TB, principals ...string) string {
 	return keytab
 }
 
+// RequirePreauth sets whether an existing principal must pre-authenticate.
+func (k *KDC) RequirePreauth(tb testing.TB, principal string, required bool) {
+	tb.Helper()
+	flag := "-requires_preauth"
+	if required {
+		flag = "+requires_preauth"
+	}
+	k.admin(tb, "modify_principal", flag, principal)
+}
+
 // Kinit logs in, and returns the path of a FILE credential cache whose ticket
 // expires after lifetime, in whole seconds and at most a day.
 func (k *KDC) Kinit(tb testing.TB, principal, keytab string, lifetime time.Duration) string {
@@ -34,6 +44,14 @@ func (k *KDC) Kinit(tb testing.TB, principal, keytab string, lifetime time.Durat
 	cache := filepath.Join(tb.TempDir(), "ccache")
 	k.run(tb, "kinit", "-k", "-t", keytab, "-c", "FILE:"+cache, "-l", fmt.Sprintf("%ds", lifetime/time.Second), principal)
 	return cache
+}
+
+// Klist returns what MIT's klist prints for a credential cache file, with each
+// ticket's flags and encryption types. It fails the test if klist cannot read
+// the file.
+func (k *KDC) Klist(tb testing.TB, cache string) string {
+	tb.Helper()
+	return k.run(tb, "klist", "-f", "-e", "-c", "FILE:"+cache)
 }
 
 // admin names itself, since kadmin.local would otherwise take a name from the

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/slipway/slipway/internal/rig/proc"
 	"github.com/slipway/slipway/internal/rig/tools"
@@ -54,16 +55,31 @@ const serverConf = `[kdcdefaults]
   kdc = STDERR
 `
 
+// Config chooses a KDC.
+type Config struct {
+	// Skew puts the KDC's clock ahead, or behind if negative, in whole seconds.
+	// Kerberos tolerates 5 minutes. Kinit works whatever the skew, since MIT's
+	// client adopts the KDC's time.
+	Skew time.Duration
+}
+
 // A KDC is a running server with one realm.
 type KDC struct {
 	Realm string
 	Conf  string // the path of a krb5.conf for its clients
 
 	profile string // the path of kdc.conf
+	process *proc.Process
 }
 
-// New starts a KDC that stops with the test.
+// New starts a KDC with a true clock. It stops with the test.
 func New(tb testing.TB) *KDC {
+	tb.Helper()
+	return Start(tb, Config{})
+}
+
+// Start starts a KDC that stops with the test.
+func Start(tb testing.TB, cfg Config) *KDC {
 	tb.Helper()
 	tools.Need(tb, tools.Kerberos)
 	port, err := proc.FreePort()
@@ -83,9 +99,13 @@ func New(tb testing.TB) *KDC {
 		}
 	}
 	k.run(tb, "kdb5_util", "create", "-s", "-P", "master")
-	proc.Serve(tb, k.command("krb5kdc", "-n"), port)
+	k.process = proc.Serve(tb, k.command("krb5kdc", "-n", "-T", fmt.Sprintf("%d", cfg.Skew/time.Second)), port)
 	return k
 }
+
+// Kill ends the server as kill -9 does, and waits for it. Keytab and Klist
+// still work afterwards.
+func (k *KDC) Kill() { k.process.Kill() }
 
 func (k *KDC) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(tools.Kerberos.Dir(), program), args...)

@@ -134,9 +134,9 @@ var (
 		},
 	}
 	Kerberos = Tool{
-		Name: "krb5",
+		Name: "krb5-r2", // the revision of the list of programs
 		install: func(ctx context.Context, dir string) error {
-			return system(ctx, dir, []string{"krb5kdc", "kdb5_util", "kadmin.local", "kinit"},
+			return system(ctx, dir, []string{"krb5kdc", "kdb5_util", "kadmin.local", "kinit", "klist"},
 				"krb5-kdc", "krb5-admin-server", "krb5-user")
 		},
 	}
