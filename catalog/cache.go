@@ -38,7 +38,7 @@ type CacheConfig struct {
 // It keeps no error.
 //
 // Concurrent calls for one table share one load, which goes on as long as any of
-// them waits for it.
+// them waits for it. No call joins one that is older than the TTL.
 type Cache struct {
 	cfg      CacheConfig
 	kept     *lru.Map[cacheKey, *answer]
@@ -61,7 +61,8 @@ type cacheKey struct {
 
 // An answer is a Table or a Health, from when its load begins.
 type answer struct {
-	cancel  context.CancelFunc
+	began   time.Time
+	ctx     *loadContext
 	waiters int
 	done    chan struct{}
 
@@ -158,13 +159,15 @@ func (c *Cache) get(ctx context.Context, key cacheKey, load func(context.Context
 		return result{}, fmt.Errorf("catalog: the cache is closed: %w", fs.ErrClosed)
 	}
 	c.requests.Add(ctx, 1, metric.WithAttributes(attribute.String("outcome", outcome)))
-	defer c.leave(key, a)
 	select {
 	case <-a.done:
-		return a.result, a.err
 	case <-ctx.Done():
-		return result{}, fmt.Errorf("catalog: load %s: %w", key.name, ctx.Err())
+		if !c.leave(key, a, ctx.Err()) {
+			return result{}, fmt.Errorf("catalog: load %s: %w", key.name, ctx.Err())
+		}
+		<-a.done // whose error says which server it was waiting for
 	}
+	return a.result, a.err
 }
 
 // join returns the answer to wait for, and begins its load if there is none.
@@ -178,13 +181,13 @@ func (c *Cache) join(ctx context.Context, key cacheKey, load func(context.Contex
 	if kept, ok := c.kept.Get(key); ok && time.Since(kept.asOf) < c.cfg.TTL {
 		a, outcome = kept, "hit"
 	}
-	if a == nil {
-		a, outcome = &answer{done: make(chan struct{})}, "miss"
-		ctx, a.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	if a == nil || outcome == "shared" && time.Since(a.began) >= c.cfg.TTL {
+		a, outcome = &answer{began: time.Now(), ctx: newLoadContext(ctx), done: make(chan struct{})}, "miss"
 		c.underWay[key] = a
 		c.loading.Go(func() {
-			defer context.AfterFunc(c.open, a.cancel)()
-			r, err := load(ctx)
+			defer context.AfterFunc(c.open, func() { a.ctx.end(context.Canceled) })()
+			defer a.ctx.end(context.Canceled)
+			r, err := load(a.ctx)
 			c.finish(key, a, r, err)
 		})
 	}
@@ -192,15 +195,17 @@ func (c *Cache) join(ctx context.Context, key cacheKey, load func(context.Contex
 	return a, outcome
 }
 
-func (c *Cache) leave(key cacheKey, a *answer) {
+// leave ends a load with the reason of its last waiter, and reports whether it has.
+func (c *Cache) leave(key cacheKey, a *answer, reason error) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if a.waiters--; a.waiters == 0 {
-		a.cancel()
+		a.ctx.end(reason)
 		if c.underWay[key] == a {
 			delete(c.underWay, key)
 		}
 	}
+	return a.waiters == 0
 }
 
 func (c *Cache) finish(key cacheKey, a *answer, r result, err error) {

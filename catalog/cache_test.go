@@ -104,6 +104,30 @@ func TestALoadEndsWithItsLastCallerOrWithClose(t *testing.T) {
 	})
 }
 
+func TestNobodyJoinsALoadThatHangs(t *testing.T) {
+	source := &fake{delay: never}
+	withCache(t, catalog.CacheConfig{}, source, func(t *testing.T, c *catalog.Cache) {
+		go func() { _, _ = c.Load(t.Context(), catalog.Name{"t"}) }()
+		time.Sleep(30 * time.Second)
+		synctest.Wait()
+		source.delay = 0
+		expectSnapshot(t, c, "t", "2")
+	})
+}
+
+func TestHurriedCallersStillFailOver(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, _ := catalog.NewCache(catalog.CacheConfig{Catalog: newFailover(t, catalog.FailoverConfig{}, &fake{delay: never}, &fake{id: "live"})})
+		defer c.Close()
+		hurried, cancel := context.WithTimeout(t.Context(), time.Second/2)
+		defer cancel()
+		if _, err := c.Health(hurried, catalog.Name{"t"}); !errors.Is(err, catalog.ErrUnavailable) || !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("error %v", err)
+		}
+		expectFrom(t.Context(), t, c, "live", 0)
+	})
+}
+
 func TestErrorsAreNotKept(t *testing.T) {
 	source := &fake{err: catalog.ErrNotFound}
 	withCache(t, catalog.CacheConfig{}, source, func(t *testing.T, c *catalog.Cache) {

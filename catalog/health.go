@@ -23,8 +23,8 @@ type Health struct {
 
 // A Partition is the live files that share their partition values.
 type Partition struct {
-	// Path shows the values as the format writes them in a folder's name, such as
-	// day=2026-01-31/id_bucket=3.
+	// Path shows the values as Spark writes them in a folder's name, such as
+	// day=2026-01-31/id_bucket=3. Only for Hudi is it sure to be the files' folder.
 	Path string `json:"path"`
 
 	// Spec is the id of Iceberg's partition spec. Partitions of different specs

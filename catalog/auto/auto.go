@@ -96,7 +96,7 @@ func newAdapter(spec Spec, cfg Config, files *files) (catalog.Catalog, error) {
 		return warehouse.New(warehouse.Config{Location: location, Storage: files, Summaries: cfg.Summaries})
 	case "hive":
 		if len(spec.URIs) == 0 {
-			return nil, fmt.Errorf("the settings name no metastore: set %s%s.uri, or add those of hive-site.xml with ReadSiteFiles", prefix, spec.Name)
+			return nil, fmt.Errorf("the settings name no metastore: set %s%s.uri, or have hive-site.xml read", prefix, spec.Name)
 		}
 		return hive.New(hive.Config{
 			URIs: spec.URIs, Kerberos: s.login(cfg, isTrue(s.hadoop("hive.metastore.sasl.enabled")), "hive.metastore.kerberos.principal"),

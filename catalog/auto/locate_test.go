@@ -38,7 +38,8 @@ func TestLocateFollowsSparksNaming(t *testing.T) {
 		"db.t":         "spark_catalog hive db.t",
 		"lake.t":       "lake hadoop a.b.t",
 		"lake.`x.y`.t": "lake hadoop `x.y`.t",
-		"ch.db.t":      "none of the job's Iceberg catalogs",
+		"ch.db.t":      "spark.sql.catalog.ch is com.clickhouse.spark.ClickHouseCatalog, which",
+		"other.db.t":   "do not define spark.sql.catalog.other",
 		"db..t":        "not a table name",
 	} {
 		spec, name, err := auto.Locate(conf, table)
@@ -66,7 +67,8 @@ func TestSparksOwnCatalog(t *testing.T) {
 }
 
 func TestASpecPrintsNoSecret(t *testing.T) {
-	specs := auto.Specs(map[string]string{"spark.sql.catalog.a": "org.apache.iceberg.spark.SparkCatalog", "spark.sql.catalog.a.token": "hunter2"})
+	specs := auto.Specs(map[string]string{"spark.sql.catalog.a": "org.apache.iceberg.spark.SparkCatalog", "spark.sql.catalog.a.token": "hunter2",
+		"spark.sql.catalog.a.uri": "thrift://u:hunter2@host", "spark.sql.catalog.a.warehouse": "s3a://key:hunter2@bucket/w"})
 	if text := fmt.Sprintf("%v %+v %#v", specs, specs, specs); len(specs) != 1 || strings.Contains(text, "hunter2") {
 		t.Error(text)
 	}
@@ -84,7 +86,9 @@ func TestWhatCannotBeReadIsRefusedAtOnce(t *testing.T) {
 func TestSiteFilesAsPeopleSaveThem(t *testing.T) {
 	dir := t.TempDir()
 	site := "\ufeff<?xml version='1.0' encoding='ISO-8859-1'?>\r\n<configuration><!-- a -->\r\n" +
-		"<property><name> a </name><value>\r\n  ${b}:${unknown}\r\n</value></property><property><value>x&amp;y</value><name>b</name></property></configuration>"
+		"<property><name> a </name><value>\r\n  ${b}:${unknown}\r\n</value></property>" +
+		"<xi:include xmlns:xi='http://www.w3.org/2001/XInclude' href='more.xml'/><xi:include href='absent.xml'><xi:fallback/></xi:include></configuration>"
+	must(t, os.WriteFile(filepath.Join(dir, "more.xml"), []byte("<configuration><configuration><property name='b' value='x&amp;y'/></configuration></configuration>"), 0o600))
 	must(t, os.WriteFile(filepath.Join(dir, "hive-site.xml"), []byte(site), 0o600))
 	if conf, err := auto.ReadSiteFiles("", dir); conf["spark.hadoop.a"] != "x&y:${unknown}" || err != nil {
 		t.Errorf("got %q, %v", conf, err)

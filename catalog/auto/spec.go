@@ -33,6 +33,14 @@ type Spec struct {
 	settings settings
 }
 
+// String shows no password, even in a URI.
+func (s Spec) String() string {
+	return secret.Redact("", strings.Join(strings.Fields(fmt.Sprintln(s.Name, s.Type, strings.Join(s.URIs, ","), s.Warehouse)), " "))
+}
+
+// GoString is String.
+func (s Spec) GoString() string { return s.String() }
+
 var implementations = map[string]string{
 	"org.apache.iceberg.hadoop.HadoopCatalog": "hadoop",
 	"org.apache.iceberg.hive.HiveCatalog":     "hive",
@@ -76,6 +84,8 @@ func newSpec(s settings, kind string) Spec {
 	return spec
 }
 
+var formats = []string{"iceberg", "hudi", "delta"}
+
 // A path has a slash that is not in backticks.
 var isPath = regexp.MustCompile("^[^`]*[/\\\\]")
 
@@ -99,7 +109,7 @@ func Locate(conf map[string]string, table string) (Spec, catalog.Name, error) {
 		owner, name = name[0], name[1:]
 	}
 	s := settings{owner, &conf}
-	if last := name[len(name)-1]; len(name) <= 2 && isPath.MatchString(last) { // as in delta.`/path`
+	if last := name[len(name)-1]; isPath.MatchString(last) && (len(name) == 1 || len(name) == 2 && slices.Contains(formats, strings.ToLower(name[0]))) { // as in delta.`/path`
 		return Spec{Type: "hadoop", Warehouse: last, settings: s}, nil, nil
 	}
 	if namespace := s.own("default-namespace"); len(name) == 1 && namespace != "" {
@@ -108,18 +118,21 @@ func Locate(conf map[string]string, table string) (Spec, catalog.Name, error) {
 		name = catalog.Name{"default", name[0]}
 	}
 
-	var defined []string
 	for _, spec := range Specs(conf) {
-		if spec.Name == owner {
+		if spec.Name == owner && (owner != session || spec.Type != "hive" || len(name) == 2) {
 			return spec, name, nil
 		}
-		defined = append(defined, spec.Name)
 	}
-	if spec, name, ok := inSession(s, name); ok && owner == session {
-		return spec, name, nil
+	why := "the settings define no catalog for it: name it as catalog.database.table, set spark.hadoop.hive.metastore.uris, or give its path"
+	switch spec, inner, ok := inSession(s, name); {
+	case owner != session:
+		why = fmt.Sprintf("%s%s is %s, which is not one of Iceberg's catalogs", prefix, owner, cmp.Or(conf[prefix+owner], "not set"))
+	case ok:
+		return spec, inner, nil
+	case len(name) > 2:
+		why = fmt.Sprintf("the settings do not define %s%s", prefix, name[0])
 	}
-	return Spec{}, nil, fmt.Errorf("%s is in none of the job's Iceberg catalogs %q, nor in a metastore: name it as catalog.database.table, or give its path",
-		secret.Redact("", table), defined)
+	return Spec{}, nil, fmt.Errorf("locate %s: %s", secret.Redact("", table), why)
 }
 
 func inSession(s settings, name catalog.Name) (Spec, catalog.Name, bool) {

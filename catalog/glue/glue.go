@@ -2,7 +2,6 @@
 package glue
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -126,7 +125,10 @@ func (c *Catalog) load(ctx context.Context, name catalog.Name) (catalog.Table, e
 	if err != nil {
 		return nil, err
 	}
-	t := cmp.Or(found.Table, new(types.Table))
+	t := found.Table
+	if t == nil {
+		return nil, errors.New("the answer is not that of Glue")
+	}
 	entry := formats.Entry{Type: aws.ToString(t.TableType), Parameters: t.Parameters}
 	if sd := t.StorageDescriptor; sd != nil {
 		if entry.Location, entry.InputFormat = aws.ToString(sd.Location), aws.ToString(sd.InputFormat); sd.SerdeInfo != nil {

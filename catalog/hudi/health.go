@@ -3,7 +3,9 @@ package hudi
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -37,12 +39,10 @@ type census struct {
 
 	mu         sync.Mutex
 	partitions []catalog.Partition
+	lost       error
 }
 
 func (c *census) take(ctx context.Context) (err error) {
-	if len(c.timeline.writes) == 0 {
-		return ctx.Err()
-	}
 	if c.ledger, err = c.readLedger(ctx); err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func (c *census) take(ctx context.Context) (err error) {
 	if err := c.listing.Wait(); err != nil {
 		return err
 	}
-	return c.checkUnchanged(ctx, c.ledger)
+	return c.checkUnchanged(ctx, c.ledger, c.lost)
 }
 
 // walk counts the partitions at and below a path within the table.
@@ -97,6 +97,9 @@ func (c *census) count(ctx context.Context, dir string, entries []storage.Entry)
 			groups[fileGroup{dir, id}] = append(groups[fileGroup{dir, id}], f)
 		}
 	}
+	if len(entries) > 0 {
+		c.checkComplete(dir, groups)
+	}
 	p := catalog.Partition{Path: dir, Values: c.config.values(dir)}
 	for group, files := range groups {
 		live, err := c.live(ctx, files)
@@ -116,4 +119,27 @@ func (c *census) count(ctx context.Context, dir string, entries []storage.Entry)
 		c.partitions = append(c.partitions, p)
 	}
 	return nil
+}
+
+// checkComplete notes if the timeline and a partition's files are at odds. A partition
+// that is gone as a whole is taken to have been dropped.
+func (c *census) checkComplete(dir string, groups map[fileGroup][]file) {
+	newest := map[fileGroup]file{}
+	for name, records := range c.ledger.written[dir] {
+		id, f, ok := parseName(storage.Entry{Name: name})
+		if group := (fileGroup{dir, id}); ok && f.kind != tally.Log && f.time > newest[group].time && !c.ledger.replaced[group] {
+			f.records = records
+			newest[group] = f
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for group, f := range newest {
+		if f.records > 0 && !slices.ContainsFunc(groups[group], func(there file) bool { return there.Name == f.Name }) {
+			c.lost = fmt.Errorf("the commit %s in %s has written %s: %w", f.time, c.config.timelineDir, metafile.Join(c.info.Location, path.Join(dir, f.Name)), fs.ErrNotExist)
+		}
+	}
+	if len(groups) > 0 && len(c.timeline.instants) == 0 {
+		c.lost = metafile.Corrupt("the table has files, but there is no instant in %s", c.config.timelineDir)
+	}
 }

@@ -98,11 +98,15 @@ func (l *ledger) addPlan(p plan) {
 }
 
 // checkUnchanged returns an error if files of this instant may have been deleted
-// since the table was loaded. A listing would just lack them.
-func (t *Table) checkUnchanged(ctx context.Context, l *ledger) error {
+// since the table was loaded. A listing would just lack them. Otherwise it returns
+// the damage that the listing has shown.
+func (t *Table) checkUnchanged(ctx context.Context, l *ledger, damage error) error {
 	now, err := listTimeline(ctx, t.fs, t.config.timelineDir)
 	if err != nil {
 		return err
+	}
+	if len(t.timeline.instants) == 0 && len(now.instants) > 0 {
+		return nil // those files are from the first write, which has begun since
 	}
 	gone := func(why string, i *instant) error {
 		return fmt.Errorf("%s at %s is gone, since %s %s: load the table again: %w", t.info.Location, t.info.Snapshot, why, i.time, fs.ErrNotExist)
@@ -113,7 +117,7 @@ func (t *Table) checkUnchanged(ctx context.Context, l *ledger) error {
 		}
 	}
 	if !slices.ContainsFunc(now.writes, func(i *instant) bool { return !t.timeline.committed(i.time) }) {
-		return nil // only a later write makes a file fit for cleaning
+		return damage // only a later write makes a file fit for cleaning
 	}
 	for _, i := range now.instants {
 		if i.action != "clean" || i.plan == "" || t.timeline.instants[i.time] != nil {
@@ -127,5 +131,5 @@ func (t *Table) checkUnchanged(ctx context.Context, l *ledger) error {
 			return gone("it was cleaned at", i)
 		}
 	}
-	return nil
+	return damage
 }

@@ -112,7 +112,7 @@ func TestDamageIsNeverAWrongCount(t *testing.T) {
 			read := reader(t.Context(), tables[name].Location)
 			healthtest.Damage(t, read, healthtest.Truncate, healthtest.SameOrNamed(t))
 
-			// A commit has no checksum, so a garbled file id in it cannot be noticed.
+			// A commit has no checksum, so not all of this can be noticed.
 			healthtest.Damage(t, read, healthtest.Flip, func(string, catalog.Health, catalog.Health, error) {})
 		})
 	}
@@ -147,6 +147,21 @@ func TestLaterCommitsDoNotShow(t *testing.T) {
 	}
 }
 
+func TestLostFilesAreNoticed(t *testing.T) {
+	table := laketest.Hudi(t)["cleaned_v8"]
+	live, _ := storage.LocalPath(table.Files[0].Path)
+	if _, err := reader(t.Context(), table.Dir)(&healthtest.Overlay{Files: map[string][]byte{live: nil}}); !errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), live) {
+		t.Errorf("without a live file: error %v", err)
+	}
+	fsys := &healthtest.Overlay{Files: map[string][]byte{}}
+	for _, path := range glob(table.Dir, ".hoodie", "timeline", "*") {
+		fsys.Files[path] = nil
+	}
+	if _, err := reader(t.Context(), table.Dir)(fsys); !errors.Is(err, catalog.ErrCorrupt) {
+		t.Errorf("without a timeline: error %v", err)
+	}
+}
+
 func TestARestoreIsNoticed(t *testing.T) {
 	dir, fsys := laketest.Hudi(t)["replaced_v9"].Dir, new(healthtest.Overlay)
 	table, err := hudi.Load(t.Context(), fsys, dir)
@@ -171,7 +186,7 @@ func FuzzInstant(f *testing.F) {
 	f.Add([]byte(`{"partitionToWriteStats":{"a":[{"path":"a/b_1_2.parquet","numWrites":-5}]}}`))
 	f.Fuzz(func(t *testing.T, content []byte) {
 		_, err := reader(t.Context(), dir)(&healthtest.Overlay{Files: map[string][]byte{commits[0]: append([]byte{}, content...)}})
-		if err != nil && !strings.Contains(err.Error(), commits[0]) {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && !strings.Contains(err.Error(), commits[0]) {
 			t.Errorf("the error does not name the file: %v", err)
 		}
 	})

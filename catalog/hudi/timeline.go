@@ -60,7 +60,7 @@ func listTimeline(ctx context.Context, fsys storage.FS, dir string) (timeline, e
 		case "": // a compaction completes as a commit, and a clustering as a replacecommit
 			i.done, i.action, i.completed, i.file = true, action, completed, metafile.Join(dir, entry.Name)
 		case "requested":
-			if entry.Size > 0 {
+			if entry.Size > 0 || action == "compaction" || action == "clustering" { // which cannot be without one
 				i.plan = metafile.Join(dir, entry.Name)
 			}
 		}

@@ -5,8 +5,10 @@ package iceberg
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"regexp"
 	"strconv"
 	"strings"
@@ -86,8 +88,17 @@ func (t *Table) parse(content []byte) (err error) {
 var metadataName = regexp.MustCompile(`^(?:v(\d+)(?:\.gz)?|(\d+)-.*)\.metadata\.json(?:\.gz)?$`)
 
 // current returns the newest metadata file in a folder. It does not go by
-// version-hint.text, which stays behind when a catalog takes the table over.
+// version-hint.text, which stays behind when a catalog takes the table over. But that
+// is written after its version, and so shows one that is lost.
 func current(ctx context.Context, fsys storage.FS, dir string) (string, error) {
+	hint := -1
+	err := metafile.Parse(ctx, fsys, metafile.Join(dir, "version-hint.text"), func(text []byte) error {
+		_, _ = fmt.Sscan(string(text), &hint)
+		return nil
+	})
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
 	entries, err := metafile.List(ctx, fsys, dir)
 	if err != nil {
 		return "", err
@@ -112,6 +123,8 @@ func current(ctx context.Context, fsys storage.FS, dir string) (string, error) {
 	case managed:
 		return "", fmt.Errorf("the table belongs to a catalog, which alone knows its current snapshot: "+
 			"load it by name, or by a metadata file, of which the newest is %s", newest)
+	case hint > max(version, 0):
+		return "", fmt.Errorf("%s, which version-hint.text names: %w", metafile.Join(dir, fmt.Sprintf("v%d.metadata.json", hint)), fs.ErrNotExist)
 	case newest == "":
 		return "", fmt.Errorf("%w: no metadata file in %s", catalog.ErrNotFound, dir)
 	}

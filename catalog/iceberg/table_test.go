@@ -129,7 +129,10 @@ func TestAFolderThatACatalogManages(t *testing.T) {
 	if got, err := reader(t.Context(), table.Dir+"/", nil)(storage.Local{}); err != nil || got.Snapshot != "12" {
 		t.Errorf("snapshot %s, %v; want 12", got.Snapshot, err)
 	}
-	fsys := &healthtest.Overlay{Files: map[string][]byte{}}
+	fsys := &healthtest.Overlay{Files: map[string][]byte{filepath.Join(table.Dir, "metadata", "version-hint.text"): []byte("13\n")}}
+	if _, err := reader(t.Context(), table.Dir, nil)(fsys); !errors.Is(err, os.ErrNotExist) || !strings.Contains(err.Error(), "v13.metadata.json") {
+		t.Errorf("with the newest file lost: error %v", err)
+	}
 	for n := range 3 {
 		fsys.Files[filepath.Join(table.Dir, "metadata", fmt.Sprintf("%05d-uuid.metadata.json", n))] = []byte("{}")
 	}

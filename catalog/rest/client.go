@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -51,13 +52,13 @@ func newClient(cfg Config) (c *client, err error) {
 // statusTimedOut is Iceberg's own for a token that has expired.
 const statusTimedOut = 419
 
-func (c *client) get(ctx context.Context, url string, into any) error {
+func (c *client) get(ctx context.Context, address string, into any) error {
 	for refused := ""; ; {
 		token, err := c.tokens.get(ctx, refused)
 		if err != nil {
 			return err
 		}
-		req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+		req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 		if err != nil {
 			return err
 		}
@@ -80,6 +81,9 @@ func (c *client) do(req *http.Request, into any, secrets ...string) error {
 	defer end()
 	req.Header.Set("Accept", "application/json")
 	resp, err := c.http.Do(req.WithContext(ctx))
+	if request, ok := errors.AsType[*url.Error](err); ok { // whose URL may have a query
+		err = fmt.Errorf("%s %s: %w", req.Method, req.URL.Path, request.Err)
+	}
 	if _, distrusted := errors.AsType[*tls.CertificateVerificationError](err); distrusted {
 		return err
 	} else if err != nil {

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel/metric"
@@ -85,8 +86,8 @@ type OAuth struct {
 // hostOf does not quote a bad URI, which may hold a password.
 func hostOf(field, uri string) (string, error) {
 	u, err := url.Parse(uri)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil {
-		return "", fmt.Errorf("%s is not a URL such as https://host:8181, without a user", field)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || strings.ContainsAny(uri, "?#") {
+		return "", fmt.Errorf("the %s is not a URL such as https://host:8181/path, without a user or a query", field)
 	}
 	return u.Host, nil
 }

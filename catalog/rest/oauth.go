@@ -37,7 +37,7 @@ func newTokens(cfg Config, c *client) (*tokens, error) {
 		errs = append(errs, errors.New("OAuth.ClientSecret is empty"))
 	}
 	if t.oauth.TokenURL != "" {
-		_, err := hostOf("OAuth.TokenURL", t.oauth.TokenURL)
+		_, err := hostOf("OAuth token URL", strings.Split(t.oauth.TokenURL, "?")[0])
 		errs = append(errs, err)
 	}
 	t.oauth.TokenURL = cmp.Or(t.oauth.TokenURL, t.ownURL)

@@ -24,7 +24,7 @@ import (
 // A Catalog is a REST catalog. It implements [catalog.Catalog]. It retries a call
 // that finds the server down or overloaded, and follows no redirect.
 type Catalog struct {
-	cfg      Config
+	cfg      *Config // a pointer, so that printing a Catalog shows no token
 	client   *client
 	group    *failover.Group
 	settings atomic.Pointer[map[string]string] // the server's, once it has been asked
@@ -40,13 +40,13 @@ func New(cfg Config) (*Catalog, error) {
 	if cfg.StorageFor == nil {
 		cfg.StorageFor = func(map[string]string) (storage.FS, error) { return cfg.Storage, nil }
 	}
-	host, errURI := hostOf("Config.URI", cfg.URI)
+	host, errURI := hostOf("URI", cfg.URI)
 	client, errClient := newClient(cfg)
 	group, err := failover.New(failover.Config{Servers: []string{host}, Timeout: cfg.Timeout, Logger: cfg.Logger, MeterProvider: cfg.MeterProvider})
 	if err := errors.Join(errURI, errClient, err); err != nil {
 		return nil, fmt.Errorf("rest: %w", err)
 	}
-	return &Catalog{cfg: cfg, client: client, group: group}, nil
+	return &Catalog{cfg: &cfg, client: client, group: group}, nil
 }
 
 // Load implements [catalog.Catalog]. A name is a namespace, of any depth, and a table.

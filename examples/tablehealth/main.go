@@ -104,7 +104,7 @@ func parseFlags(args []string, stdout io.Writer) (o options, _ error) {
 // settings returns Spark's settings, and the table as [auto.Locate] wants it.
 func (o options) settings() (conf map[string]string, table string, err error) {
 	if conf, err = auto.ReadSiteFiles(o.siteDir); err != nil {
-		return nil, "", err
+		return nil, "", fmt.Errorf("--site-dir or $HADOOP_CONF_DIR: %w", err)
 	}
 	var job launch.Job
 	if o.properties != "" {
@@ -116,7 +116,7 @@ func (o options) settings() (conf map[string]string, table string, err error) {
 	maps.Copy(conf, job.Conf())
 
 	// What exists here is meant, whatever Hadoop's default file system is.
-	if _, err := os.Stat(o.table); err != nil && len(conf) > 0 {
+	if _, err := os.Stat(o.table); err != nil {
 		return conf, o.table, nil
 	}
 	if table = o.table; !strings.Contains(table, "/") {

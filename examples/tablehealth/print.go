@@ -19,7 +19,7 @@ func printHealth(out io.Writer, h catalog.Health, took catalog.Timings, partitio
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	row := func(label, format string, args ...any) { fmt.Fprintf(w, label+"\t"+format+"\n", args...) }
 	row("table", "%s", printable(h.Location))
-	row("format", "%s, version %d", h.Format, h.Version)
+	row("format", "%s, %s version %d", h.Format, map[catalog.Format]string{catalog.Iceberg: "format", catalog.Hudi: "table", catalog.Delta: "reader"}[h.Format], h.Version)
 	row("snapshot", "%s", cmp.Or(h.Snapshot, "none yet"))
 	row("metadata", "columns %d, partition fields %d, snapshots %d, manifests %d", h.Columns, h.PartitionFields, h.Snapshots, h.Manifests)
 	row("data files", "%d, %s%s", h.Files, size(h.Bytes), formats(h.FileFormats))
@@ -38,7 +38,9 @@ func printHealth(out io.Writer, h catalog.Health, took catalog.Timings, partitio
 	if h.PendingFiles > 0 {
 		row("pending files", "%d (in a clustering or compaction plan)", h.PendingFiles)
 	}
-	row("partitions", "%d, the largest %.1f times the median", len(h.Partitions), h.Skew)
+	if len(h.Partitions) > 1 {
+		row("partitions", "%d, the largest %.1f times the median", len(h.Partitions), h.Skew)
+	}
 	round := func(d time.Duration) time.Duration { return d.Round(100 * time.Microsecond) }
 	row("time", "connect %s, table metadata %s, manifest list %s, manifests %s",
 		round(took.Connect), round(took.TableMetadata), round(took.ManifestList), round(took.Manifests))

@@ -28,15 +28,18 @@ func round[T any](ctx context.Context, g *Group, ask func(context.Context, int) 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	results, errs := make(chan result, len(order)), make([]error, len(order))
-	for started := 0; slices.Contains(errs, nil); {
+	results := make(chan result, len(order))
+	var errs []error // of those that were asked; nil while one has not answered
+	for {
 		var next <-chan time.Time
-		if turn := started; turn < len(order) {
+		if turn := len(errs); turn == 0 || turn < len(order) && ctx.Err() == nil {
 			asking.Go(func() {
 				value, err := ask(ctx, order[turn])
 				results <- result{turn, value, err}
 			})
-			started, next = turn+1, time.After(lead)
+			errs, next = append(errs, nil), time.After(lead)
+		} else if !slices.Contains(errs, nil) {
+			return none, oneLine(errs)
 		}
 		var r result
 		select {
@@ -62,7 +65,6 @@ func round[T any](ctx context.Context, g *Group, ask func(context.Context, int) 
 		g.markDown(ctx, server, r.err)
 		errs[r.turn] = fmt.Errorf("%s: %w", g.cfg.Servers[server], r.err)
 	}
-	return none, oneLine(errs)
 }
 
 // late keeps an error that says more than that the time is up. Any other only tells

@@ -2,6 +2,7 @@
 package hadoopconf
 
 import (
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -21,15 +22,16 @@ const maxFile = 16 << 20
 // folder wins. An empty folder name is passed over.
 func Read(dirs []string, files ...string) (map[string]string, error) {
 	conf := map[string]string{}
+	r := reader{conf: conf}
 	for _, dir := range dirs {
 		if dir == "" {
 			continue
 		}
 		if _, err := os.Stat(dir); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("the folder of Hadoop's site files: %w", err)
 		}
 		for _, name := range files {
-			if err := readFile(filepath.Join(dir, name), conf); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			if err := r.readFile(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return nil, err
 			}
 		}
@@ -41,25 +43,64 @@ func Read(dirs []string, files ...string) (map[string]string, error) {
 	return expanded, nil
 }
 
-func readFile(path string, conf map[string]string) error {
+// An element is a configuration, a property, or an inclusion of another file.
+type element struct {
+	XMLName   xml.Name
+	Name      string    `xml:"name"`
+	Value     string    `xml:"value"`
+	NameAttr  string    `xml:"name,attr"`
+	ValueAttr string    `xml:"value,attr"`
+	Href      string    `xml:"href,attr"`
+	Children  []element `xml:",any"`
+}
+
+// maxFiles ends a circle of inclusions.
+const maxFiles = 100
+
+type reader struct {
+	conf  map[string]string
+	files int
+}
+
+func (r *reader) readFile(path string) error {
+	if r.files++; r.files > maxFiles {
+		return fmt.Errorf("%s: more than %d files are included", path, maxFiles)
+	}
 	text, err := textfile.Read(path, maxFile)
 	if err != nil {
 		return err
 	}
-	var site struct {
-		Properties []struct {
-			Name  string `xml:"name"`
-			Value string `xml:"value"`
-		} `xml:"property"`
-	}
+	var root element
 	decoder := xml.NewDecoder(strings.NewReader(text))
 	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
-	if err := decoder.Decode(&site); err != nil && !errors.Is(err, io.EOF) { // whose text could quote a password
+	if err := decoder.Decode(&root); err != nil && !errors.Is(err, io.EOF) { // whose text could quote a password
 		line, _ := decoder.InputPos()
 		return fmt.Errorf("%s:%d: not valid XML", path, line)
 	}
-	for _, p := range site.Properties {
-		conf[strings.TrimSpace(p.Name)] = strings.TrimSpace(p.Value)
+	return r.read(root, path)
+}
+
+func (r *reader) read(e element, path string) error {
+	switch e.XMLName.Local {
+	case "property":
+		r.conf[strings.TrimSpace(cmp.Or(e.Name, e.NameAttr))] = strings.TrimSpace(cmp.Or(e.Value, e.ValueAttr))
+	case "include":
+		other := strings.TrimPrefix(e.Href, "file:")
+		if !filepath.IsAbs(other) {
+			other = filepath.Join(filepath.Dir(path), other)
+		}
+		err := r.readFile(other)
+		if !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		if len(e.Children) == 0 { // it has no fallback
+			return fmt.Errorf("%s includes %s, which does not exist", path, e.Href)
+		}
+	}
+	for _, child := range e.Children {
+		if err := r.read(child, path); err != nil {
+			return err
+		}
 	}
 	return nil
 }

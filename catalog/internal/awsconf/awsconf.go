@@ -90,18 +90,29 @@ func (l *Lazy[C]) CloseIdle() {
 // Classify marks an error of the SDK as [failover.ErrUnavailable] or
 // [fs.ErrPermission], if it is either.
 func Classify(err error) error {
+	if err == nil {
+		return nil
+	}
 	_, broken := errors.AsType[*net.OpError](err)
 	switch status, code := Status(err), Code(err); {
-	case err == nil:
-		return nil
-	case broken || errors.Is(err, io.ErrUnexpectedEOF): // the SDK gives up if that happens in a body
-		return failover.Unavailable(err)
-	case status == http.StatusTooManyRequests || retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err).Bool():
-		return failover.Unavailable(err)
+	case broken || errors.Is(err, io.ErrUnexpectedEOF), // the SDK gives up if that happens in a body
+		status == http.StatusTooManyRequests, retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err).Bool():
+		return failover.Unavailable(brief(err))
 	case status == http.StatusUnauthorized || status == http.StatusForbidden ||
 		strings.HasPrefix(code, "AccessDenied") || strings.HasPrefix(code, "ExpiredToken") ||
 		code == "UnrecognizedClientException" || code == "InvalidSignatureException":
-		return fmt.Errorf("%w: %w", fs.ErrPermission, err)
+		return fmt.Errorf("%w: %w", fs.ErrPermission, brief(err))
+	}
+	return brief(err)
+}
+
+// brief drops the SDK's wrappers, which mostly list empty fields.
+func brief(err error) error {
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		return op
+	}
+	if response, ok := errors.AsType[*awshttp.ResponseError](err); ok && response.HTTPStatusCode() != 0 {
+		return fmt.Errorf("HTTP %d: %w", response.HTTPStatusCode(), response.Err)
 	}
 	return err
 }

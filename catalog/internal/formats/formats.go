@@ -16,6 +16,7 @@ import (
 	"github.com/slipway/slipway/catalog/iceberg"
 	"github.com/slipway/slipway/catalog/internal/metafile"
 	"github.com/slipway/slipway/catalog/storage"
+	"github.com/slipway/slipway/internal/secret"
 )
 
 // A Reader loads tables of any format.
@@ -42,11 +43,15 @@ func (r Reader) LoadPath(ctx context.Context, location string) (catalog.Table, e
 	// A table of the first two may also keep metadata for Iceberg's readers. The
 	// folder itself is not listed, since it may hold a million files.
 	for _, format := range []catalog.Format{catalog.Delta, catalog.Hudi, catalog.Iceberg} {
-		if table, err := r.load(ctx, format, location); !errors.Is(err, catalog.ErrNotFound) {
+		table, err := r.load(ctx, format, location)
+		if path, ok := errors.AsType[*fs.PathError](err); ok && path.Op == "list" && format == catalog.Delta {
+			return nil, fmt.Errorf("%s: %w", secret.Redact("", location), path.Err) // nothing says yet that it is Delta
+		}
+		if !errors.Is(err, catalog.ErrNotFound) {
 			return table, err
 		}
 	}
-	return nil, fmt.Errorf("%w: %s holds no Iceberg metadata, no _delta_log and no .hoodie", catalog.ErrNotFound, location)
+	return nil, fmt.Errorf("%w: %s does not exist, or holds no Iceberg, Hudi or Delta table", catalog.ErrNotFound, location)
 }
 
 // An Entry is what a Hive Metastore or Glue keeps of a table.

@@ -2,6 +2,8 @@ package hdfs_test
 
 import (
 	"errors"
+	"io"
+	"net"
 	"strings"
 	"testing"
 
@@ -23,6 +25,24 @@ func open(t *testing.T, namenodes ...string) *hdfs.FS {
 	}
 	t.Cleanup(func() { fsys.Close() })
 	return fsys
+}
+
+func TestAWebPortIsNotANamenode(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			_, _ = io.WriteString(conn, "HTTP/1.1 400 Illegal character\r\n\r\n") // as Jetty answers
+			_, _ = io.Copy(io.Discard, conn)
+			conn.Close()
+		}
+	}()
+	if _, err := open(t).List(t.Context(), "hdfs://"+listener.Addr().String()+"/"); err == nil || !strings.Contains(err.Error(), "RPC port") {
+		t.Errorf("error %v", err)
+	}
 }
 
 // Package auto tests a cluster with Kerberos.

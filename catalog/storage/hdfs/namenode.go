@@ -69,7 +69,14 @@ func (n *namenode) connect(ctx context.Context) (_ *session, err error) {
 	}
 	life, end := context.WithCancel(context.Background())
 	defer context.AfterFunc(ctx, end)()
-	options.NamenodeDialFunc, options.DatanodeDialFunc = n.dialer(life, time.Hour), n.dialer(life, datanodeSilence)
+	options.DatanodeDialFunc = n.dialer(life, datanodeSilence)
+	options.NamenodeDialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := n.dialer(life, time.Hour)(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return &rpcConn{Conn: conn}, nil
+	}
 	client, err := hdfs.NewClient(options)
 	if err != nil {
 		end()
@@ -111,6 +118,22 @@ func (c boundConn) Read(p []byte) (int, error) {
 func (c boundConn) Close() error {
 	c.unbind()
 	return c.Conn.Close()
+}
+
+// An rpcConn refuses a server that speaks another protocol. The client would take its
+// first four bytes for a length, and allocate that.
+type rpcConn struct {
+	net.Conn
+	begun bool
+}
+
+func (c *rpcConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if n > 0 && !c.begun && p[0] > 7 { // Hadoop's own limit is 128 MiB
+		return 0, errors.New("it does not answer as a namenode: is this its RPC port, such as 8020?")
+	}
+	c.begun = c.begun || n > 0
+	return n, err
 }
 
 func (n *namenode) call(ctx context.Context, request func(*hdfs.Client) error) error {

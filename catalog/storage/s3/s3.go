@@ -183,7 +183,7 @@ func call[T any](ctx context.Context, f *FS, bucket string, request func(context
 			f.regions.Store(bucket, moved)
 			value, err = request(ctx, client, region)
 		}
-		if awsconf.Status(err) == http.StatusNotFound && awsconf.Code(err) != "NoSuchBucket" {
+		if awsconf.Code(err) == "NoSuchKey" {
 			return value, fs.ErrNotExist
 		}
 		return value, awsconf.Classify(err)

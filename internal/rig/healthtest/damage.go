@@ -127,7 +127,7 @@ func Damage(tb testing.TB, read Read, harm Harm, judge func(path string, intact,
 		for _, content := range harm(whole, random) {
 			got, err := read(&Overlay{Files: map[string][]byte{path: content}})
 			_, badPointer := errors.AsType[syscall.Errno](err)
-			if err != nil && !errors.Is(err, catalog.ErrCorrupt) && !errors.Is(err, errors.ErrUnsupported) && !badPointer {
+			if badPointer = badPointer || errors.Is(err, fs.ErrNotExist); err != nil && !errors.Is(err, catalog.ErrCorrupt) && !errors.Is(err, errors.ErrUnsupported) && !badPointer {
 				tb.Errorf("%s damaged: an error of no known kind: %v", filepath.Base(path), err)
 			} else if err != nil {
 				refused++
