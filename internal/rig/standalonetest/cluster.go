@@ -50,6 +50,8 @@ func New(tb testing.TB) *Cluster {
 			"SPARK_DAEMON_MEMORY=256m", "SPARK_DAEMON_JAVA_OPTS=" + sparktest.QuickJVM + " -Djava.io.tmpdir=.",
 			"SPARK_MASTER_OPTS=-Dspark.master.rest.enabled=true -Dspark.master.rest.port=" + rest,
 			"SPARK_LOCAL_DIRS=" + dir, // a killed driver leaves its blocks there
+			// Spark 3.5's worker starts a driver without what that needs on Java 17.
+			"JDK_JAVA_OPTIONS=-XX:TieredStopAtLevel=1 --add-exports=java.base/sun.nio.ch=ALL-UNNAMED",
 		})
 		p, err := proc.Start(cmd)
 		if err != nil {
