@@ -42,8 +42,9 @@ func TestImportRules(t *testing.T) {
 		heavy      = slices.Concat(clickHouse, lake, cloud)
 		noSDK      = slices.Concat(clickHouse, cloud, []string{icebergGo})
 
-		reader  = []string{"catalog", "catalog/storage", "catalog/internal/..."}
-		adapter = slices.Clip(append(reader, "catalog/iceberg/...", "catalog/hudi", "catalog/delta", "catalog/kerberos"))
+		reader   = []string{"catalog", "catalog/storage", "catalog/internal/..."}
+		launcher = []string{"launch", "launch/internal/..."}
+		adapter  = slices.Clip(append(reader, "catalog/iceberg/...", "catalog/hudi", "catalog/delta", "catalog/kerberos"))
 	)
 	rules := map[string]struct{ mayUse, mustNotLink []string }{
 		"dnsguard":             {nil, heavy},
@@ -65,7 +66,11 @@ func TestImportRules(t *testing.T) {
 		"catalog/iceberggo":    {adapter, clickHouse},
 		"catalog/auto":         {[]string{"catalog/..."}, append(clickHouse, icebergGo)},
 		"launch":               {[]string{"launch/internal/..."}, heavy},
-		"launch/checks":        {[]string{"launch", "launch/internal/...", "catalog/...", "dnsguard"}, nil},
+		"launch/kerberos":      {launcher, heavy},
+		"launch/yarn":          {launcher, heavy},
+		"launch/standalone":    {launcher, heavy},
+		"launch/auto":          {[]string{"launch/...", "catalog/..."}, append(clickHouse, icebergGo)},
+		"launch/checks":        {append(launcher, "launch/yarn", "launch/kerberos", "catalog/..."), append(clickHouse, icebergGo)},
 		"advisor":              {[]string{"launch", "launch/internal/...", "catalog"}, heavy},
 	}
 	for _, line := range list(t, "-f", `{{.ImportPath}} {{.Name}} {{join .Deps " "}}`, "./...") {

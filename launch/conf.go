@@ -13,16 +13,21 @@ import (
 // later of a flag and a --conf decide the driver's memory, class path, library
 // path and Java options.
 func (j Job) Lookup(key string) (Setting, bool) {
-	var found Setting
-	rank := 0
+	s, ok := j.decide(func(s Setting) bool { return s.Key == key })[key]
+	return s, ok
+}
+
+// decide returns the setting that decides each of the wanted properties.
+func (j Job) decide(wanted func(Setting) bool) map[string]Setting {
+	best := map[string]Setting{}
 	for _, settings := range [][]Setting{j.Defaults, j.Settings} {
 		for _, s := range settings {
-			if s.Key == key && j.rank(s) >= max(rank, 1) {
-				found, rank = s, j.rank(s)
+			if wanted(s) && j.rank(s) >= max(j.rank(best[s.Key]), 1) {
+				best[s.Key] = s
 			}
 		}
 	}
-	return found, rank > 0
+	return best
 }
 
 func (j Job) rank(s Setting) int {
@@ -48,13 +53,7 @@ func (j Job) Get(key string) string {
 // Effective returns the setting that decides each property, ordered by key.
 // It leaves out the keys that Spark drops, which do not begin with "spark.".
 func (j Job) Effective() []Setting {
-	ranks := map[string]int{}
-	best := map[string]Setting{}
-	for _, s := range slices.Concat(j.Defaults, j.Settings) {
-		if r := j.rank(s); r > 0 && r >= ranks[s.Key] {
-			best[s.Key], ranks[s.Key] = s, r
-		}
-	}
+	best := j.decide(func(Setting) bool { return true })
 	return slices.SortedFunc(maps.Values(best), func(a, b Setting) int { return strings.Compare(a.Key, b.Key) })
 }
 

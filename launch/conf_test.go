@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -44,12 +45,14 @@ spark.executor.memory 1g
 hoodie.dropped x
 `
 
+// decided matches the keys that Spark must not have unless Slipway has.
+var decided = regexp.MustCompile(`^spark\.(t\.|executor\.|cores\.|driver\.(cores|supervise)|yarn\.queue)`)
+
 // Spark is the oracle. With --verbose it prints the properties that it would
 // run with, and then fails to find the class.
 func TestConfIsWhatSparkSubmitSees(t *testing.T) {
-	spark := sparktest.Need(t)
-	t.Parallel()
-	dir := t.TempDir()
+	spark, dir := sparktest.Need(t), t.TempDir()
+	t.Setenv("HADOOP_CONF_DIR", dir)
 	write(t, dir+"/conf/spark-defaults.conf", defaults)
 	write(t, dir+"/own.properties", "spark.t.own yes\r\n\r\nspark.t.beaten own\r\n")
 	spark.ConfDir = dir + "/conf"
@@ -57,6 +60,9 @@ func TestConfIsWhatSparkSubmitSees(t *testing.T) {
 		"--master local --executor-memory 2g --conf spark.t.beaten=1 --conf spark.t.beaten=x=y --conf spark.driver.memory=600m --driver-memory 700m",
 		"--master spark://127.0.0.1:1 --executor-memory 2g --conf spark.executor.memory=3g --num-executors 5 --driver-memory 700m --conf spark.driver.memory=600m",
 		"--conf spark.master=local[2] --master local[3] --properties-file own.properties --driver-java-options -Da=1 --conf spark.driver.extraJavaOptions=-Db=2",
+		"--master=local --conf spark.driver.extraClassPath=/a --driver-class-path /b --driver-library-path /c -c spark.driver.extraLibraryPath=/d --name n --conf spark.app.name=m",
+		"--master spark://127.0.0.1:1 --total-executor-cores 4 --conf spark.cores.max=2 --executor-cores 3 --driver-cores 5 --queue q --supervise",
+		"--conf spark.master=yarn --num-executors 7 --conf spark.executor.instances=2 --queue q --executor-cores 2 --total-executor-cores 9 --conf spark.t.empty=",
 	} {
 		args := strings.Fields("--verbose --class Absent " + options + " spark-internal")
 		job, err := launch.ParseArgs(args)
@@ -72,7 +78,7 @@ func TestConfIsWhatSparkSubmitSees(t *testing.T) {
 		want := map[string]string{}
 		for line := range strings.Lines(printed) {
 			key, value, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(line, "("), ")\n"), ",")
-			if _, ours := got[key]; ours || strings.HasPrefix(key, "spark.t.") || strings.HasPrefix(key, "spark.executor.") {
+			if _, ours := got[key]; ours || decided.MatchString(key) {
 				want[key] = value
 			}
 		}
@@ -107,12 +113,33 @@ func TestFindsTheSparkThatTheScriptRuns(t *testing.T) {
 		fmt.Sprintf("export SPARK_HOME=%s; %s app.py", other, link): other,
 	} {
 		_, got, err := launcher.Resolve(parse(t, script))
-		if err != nil || got != (launch.Installation{Home: want, Version: "3.5.5", Scala: "2.12"}) {
+		if err != nil || got.Home != want || got.Version != "3.5.5" || got.Scala != "2.12" {
 			t.Errorf("%s: got %v, %v; want %s", script, got, err, want)
 		}
 	}
 	if _, _, err := launcher.Resolve(parse(t, "/no/such/spark-submit app.py")); err == nil || !strings.Contains(err.Error(), "set SPARK_HOME") {
 		t.Errorf("without Spark: %v", err)
+	}
+}
+
+func TestVersionsOfAnInstallation(t *testing.T) {
+	home, jdk := fakeHome(t), t.TempDir()
+	write(t, jdk+"/jre/bin/java", "")
+	write(t, jdk+"/release", "OS_NAME=\"Linux\"\nJAVA_VERSION=\"1.8.0_402\"\n")
+	write(t, home+"/jars/iceberg-spark-runtime-3.5_2.12-1.6.1-amzn-2.jar", "")
+	write(t, home+"/conf/spark-env.sh", "JDK="+jdk+"\r\nif [ -d $JDK ]; then JAVA_HOME=$JDK/jre; fi\r\nHADOOP_CONF_DIR=$(hadoop conf)\r\n")
+	launcher, err := launch.New(launch.Config{SparkHome: home})
+	must(t, err)
+	job, install, err := launcher.Resolve(parse(t, `SPARK_CONF_DIR= HADOOP_CONF_DIR=/etc/hadoop spark-submit --packages io.delta:delta-spark_4.1_2.13:4.1.0,x:y:1 \
+	  --jars hdfs:///org.apache.hudi_hudi-spark3.5-bundle_2.12-1.1.1.jar,clickhouse-jdbc-0.9.8-all.jar app.py`))
+	must(t, err)
+	var got []string
+	for _, l := range append(install.Libraries, job.Libraries()...) {
+		got = append(got, strings.Join([]string{l.Name, l.Version, l.Spark, l.Scala, l.Setting.Flag}, " "))
+	}
+	want := []string{"iceberg 1.6.1 3.5 2.12 ", "delta 4.1.0 4.1 2.13 --packages", "hudi 1.1.1 3.5 2.12 --jars", "clickhouse-jdbc 0.9.8   --jars"}
+	if !cmp.Equal(got, want) || install.Java != 8 || job.Getenv("HADOOP_CONF_DIR") != "/etc/hadoop" {
+		t.Errorf("Java %d, HADOOP_CONF_DIR=%s, and the libraries %q", install.Java, job.Getenv("HADOOP_CONF_DIR"), got)
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 )
 
 // An Installation is a Spark home.
@@ -18,6 +17,13 @@ type Installation struct {
 	Home    string
 	Version string // such as "3.5.5"
 	Scala   string // such as "2.12"
+
+	// Java is the feature release that the job would run on here, such as 17, or 0
+	// if that is not known.
+	Java int
+
+	// Libraries are those among its own jars.
+	Libraries []Library
 }
 
 var coreJar = regexp.MustCompile(`^spark-core_(\d+\.\d+)-(\d+\.\d+\.\d+).*\.jar$`)
@@ -31,12 +37,18 @@ func inspectHome(home string) (Installation, error) {
 	if err != nil {
 		return Installation{}, fmt.Errorf("%s is not a Spark home: %w", home, err)
 	}
+	install := Installation{Home: home}
 	for _, jar := range jars {
 		if m := coreJar.FindStringSubmatch(jar.Name()); m != nil {
-			return Installation{Home: home, Version: m[2], Scala: m[1]}, nil
+			install.Version, install.Scala = m[2], m[1]
+		} else if l, ok := parseLibrary(filepath.Join(home, "jars", jar.Name())); ok {
+			install.Libraries = append(install.Libraries, l)
 		}
 	}
-	return Installation{}, fmt.Errorf("%s is not a Spark home: it has no spark-core jar", home)
+	if install.Version == "" {
+		return Installation{}, fmt.Errorf("%s is not a Spark home: it has no spark-core jar", home)
+	}
+	return install, nil
 }
 
 // findSpark returns the Spark that the job's script would run.
@@ -44,7 +56,7 @@ func findSpark(job Job) (Installation, error) {
 	// Any spark-submit hands over to $SPARK_HOME, whatever its own path. A
 	// vendor's spark3-submit exists to do otherwise.
 	submit := cmp.Or(job.Submit, "spark-submit")
-	if home := job.getenv("SPARK_HOME"); home != "" && filepath.Base(submit) == "spark-submit" {
+	if home := job.Getenv("SPARK_HOME"); home != "" && filepath.Base(submit) == "spark-submit" {
 		return inspectHome(job.Path(home))
 	}
 	if filepath.Base(submit) != submit {
@@ -69,15 +81,14 @@ func findSpark(job Job) (Installation, error) {
 	return install, nil
 }
 
-// defaults reads the properties that lie under the job's options. A
+// readDefaults reads the properties that lie under the job's options. A
 // --properties-file replaces spark-defaults.conf.
-func (in Installation) defaults(job Job) ([]Setting, error) {
+func readDefaults(job Job) ([]Setting, error) {
 	var shared, own []Setting
 	var err error
 	file, hasFile := job.Flag("--properties-file")
 	if _, both := job.Flag("--load-spark-defaults"); both || !hasFile {
-		dir := cmp.Or(job.getenv("SPARK_CONF_DIR"), filepath.Join(in.Home, "conf"))
-		shared, err = readProperties(filepath.Join(job.Path(dir), "spark-defaults.conf"), true)
+		shared, err = readProperties(filepath.Join(job.Path(job.Getenv("SPARK_CONF_DIR")), "spark-defaults.conf"), true)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
@@ -88,21 +99,4 @@ func (in Installation) defaults(job Job) ([]Setting, error) {
 		}
 	}
 	return slices.Concat(shared, own), nil
-}
-
-// Path returns a local path as the job's directory sees it.
-func (j Job) Path(name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(j.Dir, name)
-}
-
-func (j Job) getenv(name string) string {
-	for _, pair := range slices.Backward(j.Env) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return os.Getenv(name)
 }

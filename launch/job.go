@@ -2,6 +2,7 @@ package launch
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -35,7 +36,8 @@ type Job struct {
 	// Pos is where App stands in the job's script.
 	Pos Position
 
-	// Skipped are the script's other commands, such as kinit. They are not run.
+	// Skipped are the script's other commands. They are not run, but the kerberos
+	// adapter does what a kinit with a keytab would.
 	Skipped []Command
 
 	// Conditions are the lines of the script that decide whether it submits, or
@@ -44,6 +46,7 @@ type Job struct {
 	Conditions []Position
 
 	unknowns []Unknown
+	sparkEnv []string // what Spark's own scripts add to Env
 }
 
 // A Setting is one option of spark-submit, or one line of a properties file.
@@ -98,6 +101,7 @@ func (p Position) errorf(format string, args ...any) error {
 // A Command is a command in a script.
 type Command struct {
 	Name string
+	Args []string
 	Pos  Position
 }
 
@@ -127,6 +131,11 @@ func (j Job) secrets() []string {
 	for _, pair := range j.Env {
 		name, value, _ := strings.Cut(pair, "=")
 		found = append(found, secret.In(name, value)...)
+	}
+	for _, pair := range slices.Concat(os.Environ(), j.sparkEnv) {
+		name, value, _ := strings.Cut(pair, "=")
+		// These are not meant for the job alone. A short one is likelier a switch.
+		found = append(found, slices.DeleteFunc(secret.In(name, value), func(s string) bool { return len(s) < 8 })...)
 	}
 	return found
 }

@@ -1,62 +1,58 @@
 package launch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"sync"
-	"time"
+
+	"github.com/slipway/slipway/launch/internal/private"
+	"github.com/slipway/slipway/launch/internal/store"
 )
 
-// Config configures a [Launcher]. The zero value runs jobs without preflight.
-type Config struct {
-	// SparkHome is the Spark that runs every job. By default each runs on the
-	// one that its script would use: $SPARK_HOME, or else its spark-submit.
-	SparkHome string
-
-	// Checks returns the preflight checks for a resolved job, as checks.Standard
-	// does. To drop, add or replace a check, wrap that function.
-	Checks func(Job) []Check
-
-	// PreflightTimeout is the deadline that all checks share. The default is 4 s.
-	PreflightTimeout time.Duration
-
-	// Output gets what the jobs print, a whole line at a time, with their
-	// secrets masked. Nil discards it.
-	Output io.Writer
-}
-
-// A Launcher starts Spark jobs. It is safe for concurrent use.
+// A Launcher starts Spark jobs. It is safe for concurrent use, and several
+// processes may share its folder.
 type Launcher struct {
-	cfg    Config
-	output sync.Mutex
+	cfg     Config
+	metrics metrics
+	output  sync.Mutex
+
+	// The builds of class-data archives.
+	mu         sync.Mutex
+	closed     bool
+	builds     sync.WaitGroup
+	building   context.Context
+	stopBuilds context.CancelFunc
 }
 
 // New returns a Launcher. It does no I/O.
 func New(cfg Config) (*Launcher, error) {
-	if cfg.PreflightTimeout < 0 {
-		return nil, errors.New("launch: Config.PreflightTimeout is negative")
+	cfg, errConfig := cfg.withDefaults()
+	m, err := newMetrics(cfg.MeterProvider)
+	if err = errors.Join(errConfig, err); err != nil {
+		return nil, err
 	}
-	cfg.PreflightTimeout = cmp.Or(cfg.PreflightTimeout, 4*time.Second)
-	return &Launcher{cfg: cfg}, nil
+	l := &Launcher{cfg: cfg, metrics: m}
+	l.building, l.stopBuilds = context.WithCancel(context.Background())
+	return l, nil
 }
 
-// Resolve returns the job with its Defaults read, and the Spark that would run
-// it. Preflight and Start do this themselves.
-func (l *Launcher) Resolve(job Job) (Job, Installation, error) {
-	var (
-		install Installation
-		err     error
-	)
-	if l.cfg.SparkHome != "" {
+// Resolve returns the job with its Defaults and spark-env.sh read, and the Spark that
+// would run it. Preflight and Start do this themselves.
+func (l *Launcher) Resolve(job Job) (_ Job, install Installation, err error) {
+	if job.sparkEnv = nil; l.cfg.SparkHome != "" {
 		install, err = inspectHome(l.cfg.SparkHome)
 	} else {
 		install, err = findSpark(job)
 	}
 	if err == nil {
-		job.Defaults, err = install.defaults(job)
+		job.sparkEnv = readSparkEnv(job, install.Home)
+		_, install.Java = findJava(job)
+		job.Defaults, err = readDefaults(job)
 	}
 	if err != nil {
 		return job, install, fmt.Errorf("launch: %w", err)
@@ -70,15 +66,76 @@ func (l *Launcher) Resolve(job Job) (Job, Installation, error) {
 // ctx bounds only the call. The job runs in a process group of its own, so it
 // goes on after Ctrl-C unless the caller uses [Run.Kill].
 func (l *Launcher) Start(ctx context.Context, job Job) (*Run, error) {
-	job, install, verdicts, err := l.preflight(ctx, job)
-	if err != nil {
-		return nil, err
+	c, err := l.preflight(ctx, job)
+	if _, refused := errors.AsType[*RefusedError](err); refused {
+		l.metrics.refusals.Add(ctx, 1)
 	}
-	run, err := startRun(job, install, verdicts, l.print)
-	if err != nil {
-		return nil, fmt.Errorf("launch: start spark-submit: %w", err)
+	var r *Run
+	if err == nil {
+		if r, err = l.start(c); err != nil {
+			err = fmt.Errorf("launch: start spark-submit: %w", err)
+		}
 	}
-	return run, nil
+	if err != nil {
+		os.RemoveAll(c.scratch)
+	}
+	return r, err
+}
+
+// Close waits for a class-data archive that is being built, which takes about half a
+// minute after a job's first run. If ctx is done first, it drops that work. Runs go
+// on, and no more can be started.
+func (l *Launcher) Close(ctx context.Context) error {
+	l.mu.Lock()
+	l.closed = true
+	l.mu.Unlock()
+	defer l.stopBuilds()
+	defer context.AfterFunc(ctx, l.stopBuilds)()
+	l.builds.Wait()
+	return nil
+}
+
+var errClosed = fmt.Errorf("the launcher is closed: %w", fs.ErrClosed)
+
+func (l *Launcher) isClosed() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.closed
+}
+
+func (l *Launcher) inBackground(build func(context.Context) error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.closed {
+		l.builds.Go(func() {
+			if err := build(l.building); err != nil && l.building.Err() == nil {
+				l.cfg.Logger.Warn("launch: no class-data archive was built", "error", err)
+			}
+		})
+	}
+}
+
+// folder returns a private folder within Config.Dir.
+func (l *Launcher) folder(name string) (path string, err error) {
+	roots := []string{l.cfg.Dir}
+	if l.cfg.Dir == "" {
+		roots = []string{filepath.Join(os.TempDir(), fmt.Sprint("slipway-launch-", os.Geteuid()))}
+		if cache, err := os.UserCacheDir(); err == nil {
+			roots = append([]string{filepath.Join(cache, "slipway-launch")}, roots...)
+		}
+	}
+	for _, root := range roots {
+		if err = private.Dir(root); err == nil {
+			path, _ = filepath.Abs(filepath.Join(root, name))
+			return path, private.Dir(path)
+		}
+	}
+	return "", fmt.Errorf("Config.Dir: %w", err)
+}
+
+func (l *Launcher) store() (store.Store, error) {
+	dir, err := l.folder("runs")
+	return store.Store{Dir: dir, MaxAge: l.cfg.MaxAge, MaxBytes: l.cfg.MaxBytes}, err
 }
 
 func (l *Launcher) print(line string) {

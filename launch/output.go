@@ -17,8 +17,8 @@ const (
 // goroutine at a time.
 type output struct {
 	redactor *strings.Replacer
-	onLine   func(string) // gets each line as it is
-	show     func(string) // gets each line with its secrets masked
+	read     func(string) (rest string, show bool) // gets each line as it is
+	show     func(string)                          // gets what read leaves, with its secrets masked
 
 	partial []byte
 	tail    []string
@@ -38,15 +38,23 @@ func (o *output) flush() {
 	if len(o.partial) == 0 {
 		return
 	}
-	line := strings.TrimRight(string(o.partial), "\r\n")
-	o.partial = o.partial[:0]
-	o.onLine(line)
+	line, show := o.read(strings.TrimRight(string(o.partial), "\r\n"))
+	if o.partial = o.partial[:0]; !show {
+		return
+	}
 	line = o.redactor.Replace(line)
 	o.show(line)
 
 	// A failure is followed by pages of shutdown messages, and a stack trace's
 	// frames would crowd out its causes.
 	if !strings.Contains(line, " INFO ") && !strings.HasPrefix(line, "\tat ") && strings.TrimSpace(line) != "" {
-		o.tail = append(o.tail[max(0, len(o.tail)-tailLines+1):], line)
+		o.tail = append(o.tail[max(0, len(o.tail)-tailLines+1):], strings.ToValidUTF8(line[:min(len(line), 2000)], ""))
 	}
+}
+
+// tailOf returns the last lines of a program's output that say something, as one.
+func tailOf(text string) string {
+	o := &output{redactor: strings.NewReplacer(), read: func(line string) (string, bool) { return line, true }, show: func(string) {}}
+	_, _ = o.Write([]byte(text + "\n"))
+	return strings.Join(o.tail[max(len(o.tail)-2, 0):], " ")
 }

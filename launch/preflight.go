@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/slipway/slipway/internal/secret"
+	"github.com/slipway/slipway/launch/internal/private"
 	"github.com/slipway/slipway/launch/internal/shell"
+	"github.com/slipway/slipway/launch/internal/store"
 )
 
 // A Check finds out, without Spark, whether one thing that a job needs is there.
@@ -21,106 +24,112 @@ type Check struct {
 	Run func(ctx context.Context) Verdict
 }
 
-// A Status is how a check ended.
-type Status string
-
-// The statuses of a check. Only Failed refuses the job.
-const (
-	Passed  Status = "passed"
-	Warned  Status = "warned"
-	Failed  Status = "failed"
-	Skipped Status = "skipped" // it could not run
-)
-
-// A Verdict is the outcome of a check.
-type Verdict struct {
-	Check  string // the launcher fills it in
-	Status Status
-	Detail string // what was found, or why the check could not run
-	Remedy string
+// Preflight logs in and runs the job's checks, without starting it. If one fails,
+// the error is a [*RefusedError].
+func (l *Launcher) Preflight(ctx context.Context, job Job) ([]Verdict, error) {
+	c, err := l.preflight(ctx, job)
+	os.RemoveAll(c.scratch)
+	return c.verdicts, err
 }
 
-func (v Verdict) String() string {
-	text := fmt.Sprintf("check %q %s: %s", v.Check, v.Status, v.Detail)
-	if v.Remedy != "" {
-		text += ". " + v.Remedy
+// A clearance is a job that has been through preflight. Its scratch folder must be
+// removed.
+type clearance struct {
+	id, scratch string
+	job         Job
+	install     Installation
+	verdicts    []Verdict
+	ticketCache string // empty without a login
+}
+
+func (l *Launcher) preflight(ctx context.Context, job Job) (c clearance, err error) {
+	if job.App == "" {
+		return c, errors.New("launch: the job has no App")
 	}
-	return text
-}
-
-// A RefusedError says that a job failed preflight.
-type RefusedError struct {
-	// Verdicts are those of all checks, not only the failed ones.
-	Verdicts []Verdict
-}
-
-func (e *RefusedError) Error() string {
-	var reasons []string
-	for _, v := range e.Verdicts {
-		if v.Status == Failed {
-			reasons = append(reasons, v.String())
+	c = clearance{id: store.NewID(), job: job, verdicts: scriptVerdicts(job)}
+	if c.verdicts == nil {
+		bounded, cancel := context.WithTimeout(ctx, l.cfg.PreflightTimeout)
+		defer cancel()
+		if err := l.prepare(bounded, &c); err != nil {
+			return c, err
+		}
+		if l.cfg.Checks != nil && !refuses(c.verdicts) { // the checks would only repeat a failed login
+			c.verdicts = append(c.verdicts, l.runChecks(bounded, l.cfg.Checks(c.job))...)
 		}
 	}
-	return "launch: job refused: " + strings.Join(reasons, "; ")
-}
-
-// Preflight runs the job's checks without starting it. If one fails, the error
-// is a [*RefusedError].
-func (l *Launcher) Preflight(ctx context.Context, job Job) ([]Verdict, error) {
-	_, _, verdicts, err := l.preflight(ctx, job)
-	return verdicts, err
-}
-
-func (l *Launcher) preflight(ctx context.Context, job Job) (Job, Installation, []Verdict, error) {
-	if job.App == "" {
-		return job, Installation{}, nil, errors.New("launch: the job has no App")
+	redact := secret.Redactor(c.job.secrets()).Replace
+	for i := range c.verdicts {
+		v := &c.verdicts[i]
+		v.Check, v.Detail, v.Remedy = redact(v.Check), redact(v.Detail), redact(v.Remedy)
 	}
-	var (
-		install  Installation
-		verdicts []Verdict
-		err      error
-	)
+	switch {
+	case ctx.Err() != nil:
+		c.verdicts = nil
+		return c, fmt.Errorf("launch: preflight: %w", context.Cause(ctx))
+	case refuses(c.verdicts):
+		return c, &RefusedError{c.verdicts}
+	}
+	return c, nil
+}
+
+func refuses(verdicts []Verdict) bool {
+	return slices.ContainsFunc(verdicts, func(v Verdict) bool { return v.Status == Failed })
+}
+
+// prepare resolves the job, makes its scratch folder, and logs in.
+func (l *Launcher) prepare(ctx context.Context, c *clearance) (err error) {
+	if c.job, c.install, err = l.Resolve(c.job); err != nil {
+		return err
+	}
+	c.scratch = store.Scratch(c.id)
+	if err := private.Dir(c.scratch); err != nil {
+		return fmt.Errorf("launch: %w", err)
+	}
+	if l.cfg.Login == nil {
+		return nil
+	}
+	job, cache := c.job, filepath.Join(c.scratch, "krb5cc")
+	v := l.runChecks(ctx, []Check{{"login", func(ctx context.Context) Verdict { return l.cfg.Login(ctx, job, cache) }}})[0]
+	if v.Status != "" {
+		c.verdicts = append(c.verdicts, v)
+	}
+	if _, err := os.Stat(cache); err == nil && v.Status == Passed {
+		c.ticketCache = cache
+		c.job.Env = append(slices.Clip(job.Env), "KRB5CCNAME=FILE:"+cache)
+	}
+	return nil
+}
+
+func scriptVerdicts(job Job) (verdicts []Verdict) {
+	refuse := func(detail, remedy string) {
+		verdicts = append(verdicts, Verdict{Check: "script", Status: Failed, Detail: detail, Remedy: remedy})
+	}
 	for _, u := range job.Unknowns() {
 		remedy := "Let the script take it from outside, as in DAY=${DAY:-$(date +%F)}, and set that variable"
 		if u.Reason == shell.NotSet {
 			remedy = "Set that variable, even to nothing, or pass that argument"
 		}
-		verdicts = append(verdicts, Verdict{"script", Failed, fmt.Sprintf("%s: %s is unknown, since %s", u.Pos, u.Text, u.Reason), remedy})
+		refuse(fmt.Sprintf("%s: %s is unknown, since %s", u.Pos, u.Text, u.Reason), remedy)
 	}
 	for _, pos := range job.Conditions {
-		verdicts = append(verdicts, Verdict{
-			"script", Failed, fmt.Sprintf("%s: this line may keep the script from submitting, or make it submit again", pos),
-			"Give it what it asks for, or move it out of the script",
-		})
+		refuse(fmt.Sprintf("%s: this line may keep the script from submitting, or make it submit again", pos),
+			"Give it what it asks for, or move it out of the script")
 	}
-	if verdicts == nil {
-		if job, install, err = l.Resolve(job); err != nil {
-			return job, install, nil, err
-		}
-		if l.cfg.Checks != nil {
-			verdicts = runChecks(ctx, l.cfg.Checks(job), l.cfg.PreflightTimeout)
-		}
-	}
-	redact := secret.Redactor(job.secrets()).Replace
-	for i, v := range verdicts {
-		verdicts[i].Detail, verdicts[i].Remedy = redact(v.Detail), redact(v.Remedy)
-	}
-	if ctx.Err() != nil {
-		return job, install, nil, fmt.Errorf("launch: preflight: %w", context.Cause(ctx))
-	}
-	if slices.ContainsFunc(verdicts, func(v Verdict) bool { return v.Status == Failed }) {
-		err = &RefusedError{verdicts}
-	}
-	return job, install, verdicts, err
+	return verdicts
 }
 
-func runChecks(ctx context.Context, checks []Check, timeout time.Duration) []Verdict {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
+func (l *Launcher) runChecks(ctx context.Context, checks []Check) []Verdict {
 	results := make([]chan Verdict, len(checks))
 	for i, check := range checks {
 		results[i] = make(chan Verdict, 1)
-		go func() { results[i] <- check.Run(ctx) }()
+		go func() {
+			defer func() {
+				if p := recover(); p != nil { // on this goroutine no caller could
+					results[i] <- Verdict{Status: Skipped, Detail: fmt.Sprint("it panicked: ", p)}
+				}
+			}()
+			results[i] <- check.Run(ctx)
+		}()
 	}
 
 	// A check gets a moment to report what the deadline has told it. One that
@@ -132,12 +141,16 @@ func runChecks(ctx context.Context, checks []Check, timeout time.Duration) []Ver
 		select {
 		case verdicts[i] = <-result:
 		case <-late:
-			verdicts[i] = Verdict{Status: Skipped, Detail: fmt.Sprintf("it did not end within %s", timeout)}
+			verdicts[i] = Verdict{Status: Skipped, Detail: "it did not end in time"}
 			if len(result) > 0 {
 				verdicts[i] = <-result
 			}
 		}
-		verdicts[i].Check = checks[i].Name
+		v := &verdicts[i]
+		v.Check = checks[i].Name
+		if status, ok := l.cfg.Overrides[v.Check]; ok && (v.Status == Failed || v.Status == Warned) {
+			v.Status = status
+		}
 	}
 	return verdicts
 }

@@ -66,3 +66,24 @@ func TestRefusedJobNeverReachesSpark(t *testing.T) {
 		t.Error("spark-submit has run")
 	}
 }
+
+func TestCallersOverrideAnyCheck(t *testing.T) {
+	cause := errors.New("the cause")
+	check := func(name string, status launch.Status) launch.Check {
+		return launch.Check{Name: name, Run: func(context.Context) launch.Verdict { return launch.Verdict{Status: status, Cause: cause} }}
+	}
+	cfg := launch.Config{SparkHome: fakeHome(t), Checks: func(launch.Job) []launch.Check {
+		return []launch.Check{check("a", launch.Failed), check("b", launch.Warned), check("c", launch.Passed), {Name: "nil Run"}}
+	}}
+	for want, overrides := range map[error]map[string]launch.Status{
+		nil:   {"a": launch.Warned, "c": launch.Failed},
+		cause: {"a": launch.Skipped, "b": launch.Failed},
+	} {
+		cfg.Overrides = overrides
+		launcher, err := launch.New(cfg)
+		must(t, err)
+		if verdicts, err := launcher.Preflight(t.Context(), launch.Job{App: "app.py"}); !errors.Is(err, want) {
+			t.Errorf("%v: %v, %v", overrides, verdicts, err)
+		}
+	}
+}

@@ -1,46 +1,41 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"os"
-	"slices"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/slipway/slipway/internal/secret"
+	"github.com/slipway/slipway/launch/internal/private"
+	"github.com/slipway/slipway/launch/internal/store"
 )
 
 // A Run is a job that has been started. It is safe for concurrent use.
 type Run struct {
-	job      Job
-	verdicts []Verdict
-	process  *os.Process
-	done     chan struct{}
-	result   Result // set before done is closed
+	clearance
+	launcher *Launcher
+	cluster  Cluster // may be nil
+	redactor *strings.Replacer
+
+	runs store.Store
+	lock *private.Lock
+	log  *store.Log
+
+	// killed is done once the run is to end, and forced once it gets no more time for that.
+	killed, forced context.Context
+	kill, force    context.CancelFunc
+	killReason     string // if it is the watchdog's
+	done           chan struct{}
 
 	mu      sync.Mutex
-	events  []Event
+	result  Result
 	changed chan struct{} // closed and replaced with each event
-	killed  bool
-}
-
-// A Result is how a run went.
-type Result struct {
-	// ExitCode is that of spark-submit, or -1 if a signal ended it.
-	ExitCode int
-
-	// Phases are those that were seen, in order.
-	Phases []Event
-
-	// TimeToFirstTask is from Submitted to FirstTask, or 0 if no task was seen.
-	TimeToFirstTask time.Duration
-
-	// Tail is the last lines of output above the level INFO, with secrets masked.
-	Tail []string
 }
 
 // Errors of [Run.Wait].
@@ -48,89 +43,83 @@ var (
 	ErrFailed = errors.New("launch: the job failed")
 	ErrKilled = errors.New("launch: the job was killed")
 
-	// ErrDetached says that spark-submit has ended while its application may
-	// live on in the cluster.
-	ErrDetached = errors.New("launch: spark-submit has ended, but the application may still run in the cluster")
+	// ErrDetached goes with [StateUnknown]. Do not take it for a failure: to submit
+	// the job again may run it twice.
+	ErrDetached = errors.New("launch: the application's outcome is not known, and it may still run")
 )
 
-func startRun(job Job, install Installation, verdicts []Verdict, show func(line string)) (*Run, error) {
-	cmd, cleanup, err := submitCommand(job, install)
+func (l *Launcher) newRun(c clearance) (r *Run, err error) {
+	if l.isClosed() {
+		return nil, errClosed
+	}
+	r = &Run{clearance: c, launcher: l, redactor: secret.Redactor(c.job.secrets()), done: make(chan struct{}), changed: make(chan struct{})}
+	r.killed, r.kill = context.WithCancel(context.Background())
+	r.forced, r.force = context.WithCancel(context.Background())
+	if l.cfg.Cluster != nil {
+		if r.cluster, err = l.cfg.Cluster(c.job); err != nil { // Spark may cope with what we cannot read
+			r.cluster = nil
+			r.verdicts = append(r.verdicts, Verdict{Check: "cluster", Status: Warned, Detail: r.redactor.Replace("it cannot be watched: " + err.Error())})
+		}
+	}
+	r.runs, err = l.store()
+	return r, err
+}
+
+func (l *Launcher) start(c clearance) (*Run, error) {
+	r, err := l.newRun(c)
 	if err != nil {
 		return nil, err
 	}
-	r := &Run{job: job, verdicts: verdicts, done: make(chan struct{}), changed: make(chan struct{})}
-	out := &output{redactor: secret.Redactor(job.secrets()), onLine: func(line string) {
-		if phase, ok := phaseOf(line); ok {
-			r.reach(phase)
+	r.result = Result{
+		ID: c.id, Name: r.redactor.Replace(cmp.Or(c.job.Get("spark.app.name"), c.job.App)), Command: c.job.String(),
+		State: StateRunning, ExitCode: -1, Verdicts: r.verdicts, Dir: filepath.Join(r.runs.Dir, c.id),
+	}
+	first, err := r.begin()
+	if err != nil {
+		if r.lock.Release(); r.log != nil {
+			r.log.Close()
 		}
-	}, show: show}
-	cmd.Stdout, cmd.Stderr = out, out
-	cmd.WaitDelay = 2 * time.Second // a child that outlives Spark may keep the pipe open
-	r.reach(Submitted)
-	if err := cmd.Start(); err != nil {
-		cleanup()
+		os.RemoveAll(r.result.Dir)
 		return nil, err
 	}
-	r.process = cmd.Process
-
-	go func() {
-		_ = cmd.Wait() // ProcessState has all of it
-		cleanup()
-		out.flush()
-		r.reach(Finished)
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		if r.killed {
-			stopGroup(r.process, true) // whatever ignored the first signal
-		}
-		r.result = Result{ExitCode: cmd.ProcessState.ExitCode(), Phases: r.events, Tail: out.tail}
-		if i := slices.IndexFunc(r.events, func(e Event) bool { return e.Phase == FirstTask }); i >= 0 {
-			r.result.TimeToFirstTask = r.events[i].Elapsed
-		}
-		close(r.done)
-	}()
+	r.supervise(first)
 	return r, nil
 }
 
-// reach records the first time that a phase is seen.
-func (r *Run) reach(phase Phase) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if slices.ContainsFunc(r.events, func(e Event) bool { return e.Phase == phase }) {
-		return
+func (r *Run) begin() (first *attempt, err error) {
+	// The folder gets its name once it is locked, or another launcher could prune it.
+	draft := filepath.Join(r.runs.Dir, "."+r.id)
+	defer os.RemoveAll(draft)
+	if err := os.Mkdir(draft, 0o700); err != nil {
+		return nil, err
 	}
-	e := Event{Phase: phase, At: time.Now()}
-	if len(r.events) > 0 {
-		e.Elapsed = e.At.Sub(r.events[0].At)
+	if r.lock, err = r.runs.Claim("." + r.id); err != nil {
+		return nil, err
 	}
-	r.events = append(r.events, e)
-	close(r.changed)
-	r.changed = make(chan struct{})
+	if err := errors.Join(os.WriteFile(filepath.Join(draft, r.job.historyKey()), nil, 0o600), os.Rename(draft, r.result.Dir)); err != nil {
+		return nil, err
+	}
+	if r.log, err = store.OpenLog(filepath.Join(r.result.Dir, "output.log"), r.runs.MaxBytes/16); err != nil {
+		return nil, err
+	}
+	r.reach(Submitted, time.Now())
+	return r.submit()
 }
 
-// Verdicts returns what preflight found.
-func (r *Run) Verdicts() []Verdict { return slices.Clone(r.verdicts) }
+// ID returns the id under which the run is kept.
+func (r *Run) ID() string { return r.id }
 
-// Events yields the run's phases from the beginning, and then as they happen,
-// until Finished or until ctx is done. A slow receiver holds nothing up.
-func (r *Run) Events(ctx context.Context) iter.Seq[Event] {
-	return func(yield func(Event) bool) {
-		for next := 0; ; {
-			r.mu.Lock()
-			events, changed := r.events[next:], r.changed
-			r.mu.Unlock()
-			for _, e := range events {
-				if next++; !yield(e) || e.Phase == Finished {
-					return
-				}
-			}
-			select {
-			case <-changed:
-			case <-ctx.Done():
-				return
-			}
-		}
-	}
+// Result returns how the run stands now.
+func (r *Run) Result() Result {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.result.clone()
+}
+
+func (r *Run) update(change func(*Result)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change(&r.result)
 }
 
 // Wait waits for the run to end. The error is nil only if the job succeeded.
@@ -141,60 +130,39 @@ func (r *Run) Wait(ctx context.Context) (Result, error) {
 	select {
 	case <-r.done:
 	case <-ctx.Done():
-		return Result{}, fmt.Errorf("launch: wait: %w", context.Cause(ctx))
+		return r.Result(), fmt.Errorf("launch: wait: %w", context.Cause(ctx))
 	}
-	result := r.result
-	result.Phases, result.Tail = slices.Clone(result.Phases), slices.Clone(result.Tail)
-	switch {
-	case r.job.InCluster() && (r.killed || result.ExitCode == 0 && !r.job.waitsForApp()):
-		return result, ErrDetached
-	case r.killed:
-		return result, ErrKilled
-	case result.ExitCode != 0:
-		return result, fmt.Errorf("%w: spark-submit exited with %d", ErrFailed, result.ExitCode)
+	result := r.Result()
+	err := map[State]error{StateFailed: ErrFailed, StateKilled: ErrKilled, StateUnknown: ErrDetached}[result.State]
+	switch reason, _, _ := strings.Cut(result.Diagnostics, "\n"); {
+	case err != nil && reason != "":
+		err = fmt.Errorf("%w: %.300s", err, reason)
+	case result.State == StateFailed && result.ExitCode > 0:
+		err = fmt.Errorf("%w: spark-submit exited with %d", err, result.ExitCode)
 	}
-	return result, nil
+	return result, err
 }
 
-// waitsForApp reports whether, in cluster mode, spark-submit exits with the
-// application's own outcome. Only on YARN does it.
-func (j Job) waitsForApp() bool {
-	return j.Get("spark.master") == yarn && !strings.EqualFold(j.Get("spark.yarn.submit.waitAppCompletion"), "false")
-}
-
-// Kill ends spark-submit and all its children, and waits for them. They get
-// 10 s to shut down, or less if ctx is done sooner. It does nothing to a run
-// that has ended.
+// Kill ends spark-submit with all its children, and the application on YARN or a
+// standalone master, and waits for that. The processes get 10 s to shut down. It
+// does nothing to a run that has ended.
 //
-// In cluster mode the application is not among those children, and Kill
-// returns [ErrDetached].
+// If ctx is done first, they get no more time, and Kill returns its error while the
+// rest goes on. If the application may still run, the error is [ErrDetached].
 func (r *Run) Kill(ctx context.Context) error {
-	if !r.signal(false) {
-		return nil
-	}
+	r.kill()
 	select {
 	case <-r.done:
 	case <-ctx.Done():
-	case <-time.After(10 * time.Second):
+		r.force()
+		select {
+		case <-r.done:
+		case <-time.After(time.Second): // which is plenty, but for a cluster
+			return fmt.Errorf("launch: kill: %w", context.Cause(ctx))
+		}
 	}
-	r.signal(true)
-	<-r.done
-	if r.job.InCluster() {
-		return ErrDetached
+	if _, err := r.Wait(context.Background()); errors.Is(err, ErrDetached) {
+		return err
 	}
 	return nil
-}
-
-// signal reports false if the run has ended, and its process id is free.
-func (r *Run) signal(force bool) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	select {
-	case <-r.done:
-		return false
-	default:
-		r.killed = true
-		stopGroup(r.process, force)
-		return true
-	}
 }

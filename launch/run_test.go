@@ -6,88 +6,88 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/slipway/slipway/internal/rig/launchtest"
+	"github.com/slipway/slipway/internal/rig/metrictest"
 	"github.com/slipway/slipway/internal/rig/proc"
+	"github.com/slipway/slipway/internal/rig/relay"
 	"github.com/slipway/slipway/internal/rig/sparktest"
 	"github.com/slipway/slipway/internal/rig/wait"
 	"github.com/slipway/slipway/launch"
 )
 
-// start runs testdata/job.py, and returns a mark that its processes carry.
-func start(t *testing.T, spark sparktest.Spark, out *strings.Builder, mode string, conf ...string) (*launch.Run, string) {
-	t.Helper()
+// These tests run real Spark in local mode, at the log level WARN and without its UI.
+
+const localDefaults = "spark.master local[1]\nspark.ui.enabled false\nspark.test.shared still there\n"
+
+func localJob(t *testing.T, args ...string) launch.Job {
+	return launchtest.With(launchtest.Job(t, sparktest.Need(t).Quiet(t, localDefaults)), args)
+}
+
+// pythonJob runs testdata/job.py, and returns a mark that its processes carry.
+func pythonJob(t *testing.T, mode string) (launch.Job, string) {
 	mark := "SLIPWAY_TEST_MARK=" + rand.Text()
-	job := launch.Job{App: "testdata/job.py", Args: []string{mode}, Env: append(spark.Env(), mark)}
-	for pair := range slices.Chunk(append(conf, "spark.master", "local[1]", "spark.ui.enabled", "false"), 2) {
-		job.Set(pair[0], pair[1])
-	}
-	launcher, err := launch.New(launch.Config{Output: out})
-	must(t, err)
-	run, err := launcher.Start(t.Context(), job)
-	must(t, err)
-	t.Cleanup(func() { _ = run.Kill(t.Context()) })
-	return run, mark
+	return launch.Job{App: "testdata/job.py", Args: []string{mode}, Env: append(sparktest.Need(t).Quiet(t, localDefaults).Env(), mark)}, mark
 }
 
 func TestRunReportsPhasesAndKeepsSecrets(t *testing.T) {
-	spark := sparktest.Need(t)
-	spark.ConfDir = t.TempDir()
-	write(t, spark.ConfDir+"/spark-defaults.conf", "spark.test.shared still there\n")
+	job, mark := pythonJob(t, "report")
+	job.Set("spark.test.token", `hush \é=#`)
 	t.Setenv("TMPDIR", t.TempDir())
 	var out strings.Builder
-	run, mark := start(t, spark, &out, "report", "spark.test.token", `hush \é=#`)
+	metrics := metrictest.New()
+	launcher := launchtest.New(t, launch.Config{Output: &out, MeterProvider: metrics})
+	run := launchtest.Start(t, launcher, job)
 
-	var phases []launch.Phase
-	for event := range run.Events(t.Context()) {
-		phases = append(phases, event.Phase)
-		if event.Phase != launch.DriverUp {
-			continue
-		}
-		commands := strings.Join(proc.WithEnv(mark), "\n")
-		if !strings.Contains(commands, "java") || strings.Contains(commands, "hush") {
-			t.Errorf("while the driver is up, the processes are:\n%s", commands)
-		}
+	launchtest.Await(t, run, launch.DriverUp)
+	if commands := strings.Join(proc.WithEnv(mark), "\n"); !strings.Contains(commands, "java") || strings.Contains(commands, "hush") {
+		t.Errorf("while the driver is up, the processes are:\n%s", commands)
 	}
 	result, err := run.Wait(t.Context())
 	if err != nil {
 		t.Fatalf("%v\n%s", err, &out)
 	}
-	want := []launch.Phase{launch.Submitted, launch.DriverUp, launch.ExecutorsReady, launch.FirstJob, launch.FirstTask, launch.Finished}
-	if !slices.Equal(phases, want) || result.TimeToFirstTask != result.Phases[4].Elapsed || result.TimeToFirstTask == 0 {
-		t.Errorf("phases %v, result %+v", phases, result)
+	if got := fmt.Sprint(result.Events); got != "[submitted driver up executors ready first job first task finished]" ||
+		result.TimeToFirstTask != result.Events[4].Elapsed || !strings.HasPrefix(result.AppID, "local-") {
+		t.Errorf("result %+v", result)
 	}
-	for _, line := range []string{`token: [redacted] reversed: #=é\ hsuh`, "shared: still there"} {
-		if !strings.Contains(out.String(), line) {
-			t.Errorf("the output lacks %q:\n%s", line, &out)
-		}
+	if want := `token: [redacted] reversed: #=é\ hsuh` + "\nshared: still there"; !strings.Contains(out.String(), want) ||
+		strings.Contains(out.String(), "[slipway") || launchtest.Output(result) != out.String() {
+		t.Errorf("the output is:\n%s\nand its file has:\n%s", &out, launchtest.Output(result))
 	}
-	left, err := os.ReadDir(os.Getenv("TMPDIR"))
-	if err != nil || slices.ContainsFunc(left, func(e os.DirEntry) bool { return strings.HasPrefix(e.Name(), "slipway") }) {
-		t.Errorf("left behind: %v, %v", left, err)
+	record, err := os.ReadFile(filepath.Join(result.Dir, "record.json"))
+	if err != nil || strings.Contains(string(record), "hush") || !strings.Contains(string(record), `"state": "succeeded"`) {
+		t.Errorf("the record is %s, %v", record, err)
+	}
+	if left, _ := filepath.Glob(os.Getenv("TMPDIR") + "/slipway*"); left != nil {
+		t.Errorf("left behind: %q", left)
+	}
+	if got := metrics.Read(t); got["slipway.launch.runs{state=succeeded}"] != 1 || got["slipway.launch.first_task.duration{}"] != 1 || got["slipway.launch.active_runs{}"] != 0 {
+		t.Errorf("metrics %v", got)
 	}
 }
 
-func TestFailedRunSaysWhy(t *testing.T) {
-	run, _ := start(t, sparktest.Need(t), new(strings.Builder), "fail")
-	result, err := run.Wait(t.Context())
-	if !errors.Is(err, launch.ErrFailed) || result.ExitCode != 1 || !slices.Contains(result.Tail, "RuntimeError: the job's own mistake") {
+func TestFailedRunSaysWhyAndIsNotRepeated(t *testing.T) {
+	job, _ := pythonJob(t, "fail")
+	result, err := launchtest.Start(t, launchtest.New(t, launch.Config{}), job).Wait(t.Context())
+	if !errors.Is(err, launch.ErrFailed) || result.ExitCode != 1 || result.Attempts != 1 || !slices.Contains(result.Tail, "RuntimeError: the job's own mistake") {
 		t.Errorf("error %v, result %+v", err, result)
 	}
 }
 
 func TestCancelledWaitDetachesAndKillEndsAll(t *testing.T) {
-	run, mark := start(t, sparktest.Need(t), new(strings.Builder), "hang")
+	job, mark := pythonJob(t, "hang")
+	run := launchtest.Start(t, launchtest.New(t, launch.Config{}), job)
+	launchtest.Await(t, run, launch.FirstTask)
 	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	for event := range run.Events(ctx) {
-		if event.Phase == launch.FirstTask {
-			cancel()
-		}
-	}
+	cancel()
 	if _, err := run.Wait(ctx); !errors.Is(err, context.Canceled) || len(proc.WithEnv(mark)) < 2 {
 		t.Errorf("Wait: %v, with the processes %q", err, proc.WithEnv(mark))
 	}
@@ -96,4 +96,42 @@ func TestCancelledWaitDetachesAndKillEndsAll(t *testing.T) {
 		t.Errorf("Wait after Kill: %v", err)
 	}
 	wait.For(t, "no process is left", func() bool { return len(proc.WithEnv(mark)) == 0 })
+}
+
+func TestWatchdogKillsOnlyIfAsked(t *testing.T) {
+	job := localJob(t, "early-hang")
+	for _, kill := range []bool{false, true} {
+		run := launchtest.Start(t, launchtest.New(t, launch.Config{Watchdog: launch.Watchdog{Limit: 2 * time.Second, Kill: kill}}), job)
+		if late := launchtest.Await(t, run, launch.Late); late.Phase != launch.Submitted || !strings.Contains(late.Detail, "no SparkContext yet") {
+			t.Errorf("%+v", late)
+		}
+		if !kill {
+			if state := run.Result().State; state != launch.StateRunning {
+				t.Errorf("it is %s", state)
+			}
+		} else if _, err := run.Wait(t.Context()); !errors.Is(err, launch.ErrKilled) || !strings.Contains(err.Error(), "watchdog") {
+			t.Errorf("error %v", err)
+		}
+	}
+}
+
+// The application drops the listener, starts a task that nobody sees, and goes on.
+func TestWatchdogDoesNotKillWhatItCannotSee(t *testing.T) {
+	job, limit := localJob(t, "own-listeners", "task", "hang"), 15*time.Second
+	run := launchtest.Start(t, launchtest.New(t, launch.Config{Watchdog: launch.Watchdog{Limit: limit, Kill: true}}), job)
+	if unseen := launchtest.Await(t, run, launch.Unseen); !strings.Contains(unseen.Detail, "spark.extraListeners") || run.Result().State != launch.StateRunning {
+		t.Errorf("%+v, %+v", unseen, run.Result())
+	}
+}
+
+func TestPackagesFromADeadRepositoryAreRetried(t *testing.T) {
+	dir := t.TempDir()
+	settings := write(t, dir+"/ivy.xml", fmt.Sprintf(`<ivysettings><settings defaultResolver="dead"/>
+		<resolvers><ibiblio name="dead" m2compatible="true" root="http://%s/"/></resolvers></ivysettings>`, relay.Refusing(t)))
+	job := launchtest.With(localJob(t), nil, "spark.jars.packages", "org.example:lib:1", "spark.jars.ivySettings", settings, "spark.jars.ivy", dir)
+	run := launchtest.Start(t, launchtest.New(t, launch.Config{Attempts: 2, RetryPause: time.Millisecond}), job)
+	result, err := run.Wait(t.Context())
+	if !errors.Is(err, launch.ErrFailed) || result.Attempts != 2 || !strings.Contains(launchtest.Await(t, run, launch.Retrying).Detail, "Connection refused") {
+		t.Errorf("error %v, result %+v\n%s", err, result, launchtest.Output(result))
+	}
 }

@@ -72,7 +72,7 @@ func ParseScript(script Script) (Job, error) {
 		job.unknowns = append(job.unknowns, Unknown{u.Text, u.Reason, Position(u.Pos)})
 	}
 	for _, other := range cmd.Others {
-		job.Skipped = append(job.Skipped, Command{other.Text, Position(other.Pos)})
+		job.Skipped = append(job.Skipped, Command{other.Text, other.Args, Position(other.Pos)})
 	}
 	for _, pos := range cmd.Conditions {
 		job.Conditions = append(job.Conditions, Position(pos))

@@ -195,8 +195,8 @@ func TestParsingExecutesNothing(t *testing.T) {
 	if _, err := os.Stat(mark); err == nil {
 		t.Error("the script has run")
 	}
-	if want := []launch.Command{{Name: "touch", Pos: launch.Position{File: "job.sh", Line: 1}}}; !slices.Equal(job.Skipped, want) {
-		t.Errorf("skipped %v, want %v", job.Skipped, want)
+	if len(job.Skipped) != 1 || job.Skipped[0].Name != "touch" || len(job.Skipped[0].Args) != 1 || job.Skipped[0].Pos.String() != "job.sh:1" {
+		t.Errorf("skipped %v", job.Skipped)
 	}
 }
 

@@ -1,49 +1,116 @@
 package launch
 
 import (
-	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/slipway/slipway/internal/secret"
+	"github.com/slipway/slipway/launch/internal/listener"
+	"github.com/slipway/slipway/launch/internal/submitlog"
 )
 
-// submitCommand returns the spark-submit of a resolved job, and a function to
-// call once that has ended.
-func submitCommand(job Job, install Installation) (_ *exec.Cmd, cleanup func(), err error) {
+// command returns the spark-submit of an attempt: the job's, with what it takes to
+// watch it, and without its secrets.
+func (r *Run) command(a *attempt) (*exec.Cmd, error) {
 	group, err := ownGroup()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
+	job := r.job
 	if _, err := os.Stat(job.Path(".")); err != nil { // or os/exec would blame spark-submit
-		return nil, nil, fmt.Errorf("the job's folder: %w", err)
+		return nil, fmt.Errorf("the job's folder: %w", err)
 	}
-	job, hidden := hideSecrets(job)
-	cleanup = func() {}
-	if len(hidden) > 0 {
-		// The file replaces spark-defaults.conf, so it repeats that.
-		path, err := writePrivate(formatProperties(slices.Concat(job.Defaults, hidden)))
-		if err != nil {
-			return nil, nil, err
+	job.Set(listener.TagKey, a.tag)
+	if job.onYARN() {
+		job.extend("spark.yarn.tags", ",", a.tag)
+	}
+	a.listening = r.addListener(&job)
+	if !job.InCluster() {
+		a.warm = r.addWarmStart(&job)
+	} else if job.isManaged() {
+		if err := r.makeClientTell(&job); err != nil {
+			return nil, err
 		}
-		cleanup = func() { os.Remove(path) }
-		job.Settings = slices.DeleteFunc(job.Settings, func(s Setting) bool { return s.Flag == "--properties-file" })
-		job.Settings = append(job.Settings, Setting{Flag: "--properties-file", Value: path})
 	}
-	cmd := exec.Command(filepath.Join(install.Home, "bin", "spark-submit"), job.Arguments()...)
-	cmd.Dir = job.Dir
-	cmd.Env = slices.Concat(cmd.Environ(), job.Env, []string{"SPARK_HOME=" + install.Home})
+	if job, err = hideSecrets(job, filepath.Join(r.scratch, "spark.properties")); err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(filepath.Join(r.install.Home, "bin", "spark-submit"), job.Arguments()...)
+	r.inEnvironment(cmd, job)
 	cmd.SysProcAttr = group
-	return cmd, cleanup, nil
+	return cmd, nil
 }
 
-// hideSecrets takes the properties that hold a secret off the command line,
-// which every user of the host can read. It returns those that were in effect.
-func hideSecrets(job Job) (_ Job, hidden []Setting) {
-	var kept []Setting
+func (r *Run) inEnvironment(cmd *exec.Cmd, job Job) {
+	cmd.Dir = job.Dir
+	cmd.Env = slices.Concat(cmd.Environ(), job.Env, []string{"SPARK_HOME=" + r.install.Home})
+}
+
+// extend adds an item to a property that is a list.
+func (j *Job) extend(key, separator, item string) {
+	if list := strings.TrimSpace(j.Get(key)); list != "" {
+		item = list + separator + item
+	}
+	j.Set(key, item)
+}
+
+// addListener does so only where the driver is sure to find the class, since it would
+// fail without. A standalone master ships no jar to a driver.
+func (r *Run) addListener(job *Job) bool {
+	if r.launcher.cfg.NoListener || job.InCluster() && !job.onYARN() || job.Get("spark.remote") != "" || job.Getenv("SPARK_REMOTE") != "" {
+		return false
+	}
+	dir, err := r.launcher.folder("jars")
+	var jar string
+	if err == nil && strings.ContainsAny(dir, ":,*?[{#") {
+		err = fmt.Errorf("a class path cannot hold %s", dir)
+	} else if err == nil {
+		jar, err = listener.Install(dir)
+	}
+	if err != nil {
+		r.warn("the driver gets no listener", err)
+		return false
+	}
+	if job.InCluster() {
+		job.extend("spark.jars", ",", fileURL(jar))
+	} else {
+		job.extend("spark.driver.extraClassPath", ":", jar)
+	}
+	job.extend("spark.extraListeners", ",", listener.Class)
+	return true
+}
+
+// makeClientTell has spark-submit log what it does with the cluster, and stay until
+// the end. In cluster mode that JVM runs none of the job's code, so its log is ours.
+func (r *Run) makeClientTell(job *Job) error {
+	path := filepath.Join(r.scratch, "log4j2.properties")
+	options := strings.TrimSpace(job.Getenv("SPARK_SUBMIT_OPTS") + " -Dlog4j2.configurationFile=" + fileURL(path))
+	job.Env = append(slices.Clip(job.Env), "SPARK_SUBMIT_OPTS="+options)
+	if job.onStandalone() {
+		job.Set("spark.standalone.submit.waitAppCompletion", "true")
+	} else if r.cluster == nil && !job.waitsOnYARN() {
+		job.Set(yarnWait, "true")
+	}
+	return os.WriteFile(path, []byte(submitlog.Config), 0o600)
+}
+
+const yarnWait = "spark.yarn.submit.waitAppCompletion"
+
+func (j Job) waitsOnYARN() bool {
+	return !strings.EqualFold(strings.TrimSpace(j.Get(yarnWait)), "false")
+}
+
+func fileURL(path string) string { return (&url.URL{Scheme: "file", Path: path}).String() }
+
+// hideSecrets moves the properties that hold a secret from the command line, which
+// every user of the host can read, to a file.
+func hideSecrets(job Job, file string) (Job, error) {
+	var kept, hidden []Setting
 	moved := map[string]bool{}
 	isSecret := func(s Setting) bool { return s.Key != "" && len(secret.In(s.Key, s.Value)) > 0 }
 	for _, s := range job.Effective() {
@@ -52,24 +119,14 @@ func hideSecrets(job Job) (_ Job, hidden []Setting) {
 		}
 	}
 	for _, s := range job.Settings {
-		if !moved[s.Key] && !isSecret(s) {
+		if !moved[s.Key] && !isSecret(s) && (hidden == nil || s.Flag != "--properties-file") {
 			kept = append(kept, s)
 		}
 	}
-	job.Settings = kept
-	return job, hidden
-}
-
-// writePrivate writes a temporary file that only this user can read.
-func writePrivate(content string) (string, error) {
-	f, err := os.CreateTemp("", "slipway-*.properties")
-	if err != nil {
-		return "", err
+	if job.Settings = kept; hidden == nil {
+		return job, nil
 	}
-	_, err = f.WriteString(content)
-	if err = errors.Join(err, f.Close()); err != nil {
-		os.Remove(f.Name())
-		return "", err
-	}
-	return filepath.Abs(f.Name())
+	// The file replaces spark-defaults.conf, so it repeats that.
+	job.Settings = append(job.Settings, Setting{Flag: "--properties-file", Value: file})
+	return job, os.WriteFile(file, []byte(formatProperties(slices.Concat(job.Defaults, hidden))), 0o600)
 }

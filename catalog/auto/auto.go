@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
 	"path/filepath"
@@ -70,7 +69,7 @@ func Load(ctx context.Context, settings map[string]string, table string, cfg Con
 // New returns the adapter for a catalog of type hadoop, hive, rest or glue, which
 // reads local files, S3 and HDFS. For any other type the error is
 // [errors.ErrUnsupported]. It does no I/O.
-func New(spec Spec, cfg Config) (catalog.Catalog, error) {
+func New(spec Spec, cfg Config) (*Catalog, error) {
 	files := &files{settings: spec.settings, cfg: cfg}
 	c, err := newAdapter(spec, cfg, files)
 	if err != nil && spec.Name != "" {
@@ -79,7 +78,7 @@ func New(spec Spec, cfg Config) (catalog.Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	return withStorage{c, files}, nil
+	return &Catalog{c, files}, nil
 }
 
 func newAdapter(spec Spec, cfg Config, files *files) (catalog.Catalog, error) {
@@ -115,9 +114,28 @@ func newAdapter(spec Spec, cfg Config, files *files) (catalog.Catalog, error) {
 	return nil, fmt.Errorf("its type is %s, not hadoop, hive, rest or glue: %w", spec.Type, errors.ErrUnsupported)
 }
 
-type withStorage struct {
-	catalog.Catalog
-	storage io.Closer
+// A Catalog is an adapter with its storage. It implements [catalog.Catalog].
+type Catalog struct {
+	adapter catalog.Catalog
+	files   *files
 }
 
-func (w withStorage) Close() error { return errors.Join(w.Catalog.Close(), w.storage.Close()) }
+// Load implements [catalog.Catalog].
+func (c *Catalog) Load(ctx context.Context, name catalog.Name) (catalog.Table, error) {
+	return c.adapter.Load(ctx, name)
+}
+
+// Ping returns nil if a metastore or a REST server answers. For the other types the
+// error is [errors.ErrUnsupported].
+func (c *Catalog) Ping(ctx context.Context) error {
+	if server, ok := c.adapter.(interface{ Ping(context.Context) error }); ok {
+		return server.Ping(ctx)
+	}
+	return errors.ErrUnsupported
+}
+
+// Storage returns what reads files as the catalog's settings say.
+func (c *Catalog) Storage() storage.FS { return c.files }
+
+// Close implements [catalog.Catalog]. It closes the storage's connections too.
+func (c *Catalog) Close() error { return errors.Join(c.adapter.Close(), c.files.Close()) }

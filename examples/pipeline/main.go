@@ -31,8 +31,8 @@ const (
 )
 
 type options struct {
-	job, table, into, dsn, dns  string
-	fix, unconditional, verbose bool
+	job, table, into, dsn, dns        string
+	fix, unconditional, verbose, warm bool
 }
 
 // badInput marks an error in what the user gave.
@@ -47,6 +47,7 @@ func main() {
 	flag.StringVar(&o.dns, "dns", "", "the name `server` for ClickHouse's host, as IP or IP:port (default: the system's)")
 	flag.BoolVar(&o.fix, "fix", false, "apply the advisor's fixes to this run; the script is not changed")
 	flag.BoolVar(&o.unconditional, "unconditional", false, "run the job even if only running the script could tell whether it submits")
+	flag.BoolVar(&o.warm, "warm", false, "start from a class-data archive; the first such run ends by building one")
 	flag.BoolVar(&o.verbose, "verbose", false, "show Spark's output")
 	flag.Usage = func() {
 		fmt.Fprint(flag.CommandLine.Output(), usage)
@@ -85,6 +86,7 @@ func run(ctx context.Context, o options, args []string) error {
 	if err != nil {
 		return badInput{err}
 	}
+	defer job.launcher.Close(ctx)
 	src, err := newSource(job, o.table)
 	if err != nil {
 		return badInput{err}

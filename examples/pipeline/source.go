@@ -43,9 +43,9 @@ func (s *source) shortName() string {
 
 // check keeps Spark from writing a table that could not be exported afterwards.
 func (s *source) check() launch.Check {
-	return launch.Check{Name: "table " + s.table, Run: func(context.Context) launch.Verdict {
+	return launch.Check{Name: "export of " + s.table, Run: func(context.Context) launch.Verdict {
 		spec, _, err := auto.Locate(s.job.Conf(), s.table)
-		var c catalog.Catalog
+		var c *auto.Catalog
 		if err == nil {
 			c, err = auto.New(spec, auto.Config{Dir: s.job.Dir})
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/slipway/slipway/advisor"
 	"github.com/slipway/slipway/launch"
+	"github.com/slipway/slipway/launch/auto"
 	"github.com/slipway/slipway/launch/checks"
 )
 
@@ -37,7 +38,11 @@ func parse(o options, args []string) (*sparkJob, error) {
 		say("  %s", setting)
 	}
 
-	cfg := launch.Config{Checks: func(job launch.Job) []launch.Check { return append(checks.Standard(job), j.checks...) }}
+	cfg := auto.Config()
+	cfg.Checks = func(job launch.Job) []launch.Check { return append(checks.Standard(job), j.checks...) }
+	if !o.warm {
+		cfg.WarmBytes = -1
+	}
 	if o.verbose {
 		cfg.Output = indented{}
 	}
@@ -47,7 +52,7 @@ func parse(o options, args []string) (*sparkJob, error) {
 	if j.Job, j.spark, err = j.launcher.Resolve(j.Job); err != nil {
 		return nil, err
 	}
-	say("on Spark %s, Scala %s", j.spark.Version, j.spark.Scala)
+	say("on Spark %s, Scala %s, Java %d", j.spark.Version, j.spark.Scala, j.spark.Java)
 	return j, nil
 }
 
@@ -80,7 +85,7 @@ func (j *sparkJob) start(ctx context.Context, more ...launch.Check) (*launch.Run
 	if refused, ok := errors.AsType[*launch.RefusedError](err); ok {
 		verdicts = refused.Verdicts
 	} else if err == nil {
-		verdicts = run.Verdicts()
+		verdicts = run.Result().Verdicts
 	}
 	for _, v := range verdicts {
 		say("%-8s %s: %s", v.Status, v.Check, v.Detail)
@@ -94,7 +99,7 @@ func (j *sparkJob) start(ctx context.Context, more ...launch.Check) (*launch.Run
 func watch(ctx context.Context, run *launch.Run) error {
 	stop := progress(10*time.Second, func(elapsed time.Duration) { say("%6.1fs  ...", elapsed.Seconds()) })
 	for event := range run.Events(ctx) {
-		say("%6.1fs  %s", event.Elapsed.Seconds(), event.Phase)
+		say("%6.1fs  %s", event.Elapsed.Seconds(), event)
 	}
 	stop()
 	if ctx.Err() != nil {
@@ -107,7 +112,7 @@ func watch(ctx context.Context, run *launch.Run) error {
 	case err != nil:
 		return fmt.Errorf("%w\n%s", err, strings.Join(result.Tail, "\n"))
 	case result.TimeToFirstTask == 0:
-		say("no task was seen; phases need Spark's log level INFO")
+		say("no task was seen")
 	default:
 		say("time to first task: %.1fs", result.TimeToFirstTask.Seconds())
 	}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
 	"sync"
@@ -15,10 +14,8 @@ import (
 	"github.com/jcmturner/gokrb5/v8/client"
 	"github.com/jcmturner/gokrb5/v8/config"
 	"github.com/jcmturner/gokrb5/v8/credentials"
-	"github.com/jcmturner/gokrb5/v8/krberror"
 
 	"github.com/slipway/slipway/internal/detach"
-	"github.com/slipway/slipway/internal/failover"
 )
 
 // Config is catalog/kerberos.Config, which documents it.
@@ -53,8 +50,8 @@ func NewLogin(cfg Config, service, host string) *Login {
 // Service returns the service's principal, without its realm.
 func (l *Login) Service() string { return l.service }
 
-// Client returns a client that holds a ticket for the service. The error is
-// [failover.ErrUnavailable] if no KDC answers, and else [fs.ErrPermission].
+// Client returns a client that holds a ticket for the service. Its error is from
+// [Classify].
 func (l *Login) Client(ctx context.Context) (*client.Client, error) {
 	c, err := detach.Call(ctx, func() (*client.Client, error) {
 		c, err := l.current()
@@ -66,21 +63,7 @@ func (l *Login) Client(ctx context.Context) (*client.Client, error) {
 		}
 		return c, nil
 	})
-	switch {
-	case err == nil:
-		return c, nil
-	case ctx.Err() != nil:
-		return nil, fmt.Errorf("kerberos: the KDC does not answer: %w", ctx.Err())
-	case strings.Contains(err.Error(), krberror.NetworkingError): // gokrb5 flattens its errors to text
-		return nil, failover.Unavailable(fmt.Errorf("kerberos: %w", err))
-	}
-	return nil, Denied(err)
-}
-
-// Denied returns an [fs.ErrPermission] that hides its cause from [errors.Is], where
-// a missing keytab would pass for a table's missing file.
-func Denied(cause error) error {
-	return fmt.Errorf("kerberos: %s: %w", cause.Error(), fs.ErrPermission)
+	return c, Classify(ctx, err)
 }
 
 func (l *Login) current() (*client.Client, error) {

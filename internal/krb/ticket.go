@@ -58,7 +58,7 @@ func FromKeytab(conf *config.Config, path, principal string) (*credentials.CCach
 func ReadCache(name string) (*credentials.CCache, error) {
 	name = cmp.Or(name, os.Getenv("KRB5CCNAME"), fmt.Sprint("/tmp/krb5cc_", os.Getuid()))
 	if kind, _, ok := strings.Cut(name, ":"); ok && len(kind) > 1 && kind != "FILE" && kind == strings.ToUpper(kind) {
-		return nil, fmt.Errorf("the ticket cache %s is not a file: run kinit with KRB5CCNAME=FILE:PATH, or use a keytab", name)
+		return nil, fmt.Errorf("the ticket cache %s is not a file, so run kinit with KRB5CCNAME=FILE:PATH or use a keytab: %w", name, errors.ErrUnsupported)
 	}
 	cache, err := parseFile(strings.TrimPrefix(name, "FILE:"), "ticket cache", func(data []byte) (*credentials.CCache, error) {
 		cache := new(credentials.CCache)

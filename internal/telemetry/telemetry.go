@@ -49,10 +49,12 @@ func (m *Meter) Level(name, unit, description string) metric.Int64UpDownCounter 
 	return c
 }
 
-// Seconds returns a histogram for the durations of network calls.
-func (m *Meter) Seconds(name, description string) metric.Float64Histogram {
-	h, err := m.meter.Float64Histogram(name, metric.WithUnit("s"), metric.WithDescription(description),
-		metric.WithExplicitBucketBoundaries(0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30))
+// Seconds returns a histogram of durations. Its default bounds suit network calls.
+func (m *Meter) Seconds(name, description string, bounds ...float64) metric.Float64Histogram {
+	if bounds == nil {
+		bounds = []float64{0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30}
+	}
+	h, err := m.meter.Float64Histogram(name, metric.WithUnit("s"), metric.WithDescription(description), metric.WithExplicitBucketBoundaries(bounds...))
 	m.err = errors.Join(m.err, err)
 	return h
 }

@@ -1,125 +1,137 @@
 package checks
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"io/fs"
 	"net"
 	"net/http"
+	"net/url"
+	"slices"
 	"strings"
 	"sync"
 
+	"github.com/slipway/slipway/catalog"
 	"github.com/slipway/slipway/catalog/auto"
-	"github.com/slipway/slipway/catalog/hive"
+	"github.com/slipway/slipway/internal/krb"
 	"github.com/slipway/slipway/launch"
+	"github.com/slipway/slipway/launch/kerberos"
 )
 
-func catalogs(job launch.Job) []launch.Check {
-	var checks []launch.Check
-	for _, spec := range auto.Specs(job.Conf()) {
-		ping := map[string]func(context.Context, string) error{"hive": pingHive, "rest": pingREST}[spec.Type]
-		if spec.Type == "hadoop" { // it has no server
-			continue
+const catalogKey = "spark.sql.catalog."
+
+func (s subject) catalogs() (checks []launch.Check) {
+	specs := auto.Specs(s.conf)
+	session, _, err := auto.Locate(s.conf, "spark_catalog.db.table")
+	if err == nil && session.URIs != nil && s.Get("spark.sql.catalogImplementation") != "in-memory" &&
+		!slices.ContainsFunc(specs, func(spec auto.Spec) bool { return slices.Equal(spec.URIs, session.URIs) }) {
+		specs = append(specs, session)
+	}
+	for _, spec := range specs {
+		if spec.Type != "hadoop" { // which has no server
+			checks = append(checks, launch.Check{Name: "catalog " + spec.Name, Run: func(ctx context.Context) launch.Verdict { return s.catalog(ctx, spec) }})
 		}
-		checks = append(checks, launch.Check{Name: "catalog " + spec.Name, Run: func(ctx context.Context) launch.Verdict {
-			switch {
-			case ping == nil:
-				return launch.Verdict{Status: launch.Skipped, Detail: "there is no check for the type " + spec.Type}
-			case len(spec.URIs) == 0:
-				return launch.Verdict{Status: launch.Skipped, Detail: "the job's settings name no server"}
-			}
-			errs := make([]error, len(spec.URIs))
-			var pings sync.WaitGroup
-			for i, uri := range spec.URIs {
-				pings.Go(func() { errs[i] = ping(ctx, uri) })
-			}
-			pings.Wait()
-			return judge(job, spec, errs)
-		}})
+		if spec.Warehouse != "" && (spec.Type == "hadoop" || spec.Type == "hive") {
+			checks = append(checks, launch.Check{Name: "warehouse " + spec.Name, Run: func(ctx context.Context) launch.Verdict { return s.warehouse(ctx, spec) }})
+		}
 	}
 	return checks
 }
 
-// judge weighs what each of a catalog's servers has done.
-func judge(job launch.Job, spec auto.Spec, errs []error) launch.Verdict {
-	var problems []string
-	down := 0
-	for i, err := range errs {
-		if err != nil {
-			problems = append(problems, fmt.Sprintf("%s: %v", spec.URIs[i], err))
-		}
-		if _, ok := errors.AsType[unsure](err); err != nil && !ok {
-			down++
-		}
-	}
-	if problems == nil {
-		return launch.Verdict{Status: launch.Passed, Detail: strings.Join(spec.URIs, ", ") + " answers"}
-	}
-	setting, _ := job.Lookup(spec.URIKey)
-	v := launch.Verdict{
-		Status: launch.Warned, Detail: strings.Join(problems, "; "),
-		Remedy: "Start the server, or correct " + spec.URIKey,
-	}
-	if setting.Pos != (launch.Position{}) {
-		v.Remedy += " at " + setting.Pos.String()
-	}
+// needs reports whether the job itself names a catalog.
+func (s subject) needs(spec auto.Spec) bool {
+	return s.owns(catalogKey+spec.Name, spec.URIKey) || s.owns("spark.sql.defaultCatalog") && s.Get("spark.sql.defaultCatalog") == spec.Name
+}
+
+func (s subject) catalog(ctx context.Context, spec auto.Spec) launch.Verdict {
 	switch {
-	case down == 0:
-		v.Remedy = "If the server wants Kerberos, TLS or a proxy, Spark may reach it all the same"
-	case down < len(errs):
-	case setting.Shared:
-		v.Detail += "; the job inherits this catalog, and may not use it"
-	case job.InCluster():
-		v.Detail += "; the driver runs in the cluster, and may reach it from there"
-	default:
-		v.Status = launch.Failed
+	case spec.Type != "hive" && spec.Type != "rest":
+		return launch.Verdict{Status: launch.Skipped, Detail: "there is no check for the type " + spec.Type}
+	case len(spec.URIs) == 0:
+		return launch.Verdict{Status: launch.Skipped, Detail: "the job's settings name no server"}
+	}
+	errs, certain := make([]error, len(spec.URIs)), make([]bool, len(spec.URIs))
+	var pings sync.WaitGroup
+	for i := range spec.URIs {
+		pings.Go(func() { certain[i], errs[i] = s.ping(ctx, spec, i) })
+	}
+	pings.Wait()
+
+	var problems []string
+	for _, err := range errs {
+		if err != nil {
+			problems = append(problems, err.Error())
+		}
+	}
+	all, detail := errors.Join(errs...), strings.Join(problems, "; ")
+	remedy := cmp.Or(kerberos.Remedy(all), "Start the server, or correct "+s.where(spec.URIKey))
+	switch {
+	case all == nil:
+		return launch.Verdict{Status: launch.Passed, Detail: strings.Join(spec.URIs, ", ") + " answers"}
+	case errors.Is(all, errors.ErrUnsupported):
+		return launch.Verdict{Status: launch.Skipped, Detail: detail}
+	case !slices.Contains(certain, true):
+		return launch.Verdict{Status: launch.Warned, Detail: detail, Remedy: "If the server wants a login, TLS or a proxy that Spark has, Spark may reach it all the same"}
+	case slices.Contains(certain, false):
+		return launch.Verdict{Status: launch.Warned, Detail: detail, Remedy: remedy}
+	case krb.Certain(all) == nil && errors.Is(all, fs.ErrPermission):
+		remedy = "Correct the credentials in " + catalogKey + spec.Name
+	}
+	v := s.unreachable(detail, remedy, s.needs(spec))
+	if v.Cause = krb.Certain(all); errors.Is(all, catalog.ErrUnavailable) {
+		v.Cause = catalog.ErrUnavailable
 	}
 	return v
 }
 
-// unsure marks the error of a server that is there, but would not talk to us.
-type unsure struct{ error }
-
-// dead reports whether err shows that nothing answers at an address.
-func dead(err error) bool {
-	op, ok := errors.AsType[*net.OpError](err)
-	return ok && op.Op == "dial" || errors.Is(err, context.DeadlineExceeded)
+// ping asks one of a catalog's servers. It says of an error whether Spark is certain
+// to meet it too.
+func (s subject) ping(ctx context.Context, spec auto.Spec, server int) (certain bool, _ error) {
+	spec.URIs = spec.URIs[server : server+1]
+	c, err := s.open(spec)
+	if err != nil {
+		return true, err
+	}
+	defer c.Close()
+	err = c.Ping(ctx)
+	dial, broke := errors.AsType[*net.OpError](err)
+	dead := broke && dial.Op == "dial" || errors.Is(err, context.DeadlineExceeded)
+	switch own := catalogKey + spec.Name; {
+	case err == nil:
+		return false, nil
+	case errors.Is(err, krb.ErrUnknownService):
+		return isCanonical(ctx, spec.URIs[0]), err
+	case spec.Type == "hive":
+		// Slipway speaks neither of these, and a server that does may wait in silence.
+		foreign := s.conf["spark.hadoop.hive.metastore.use.SSL"] == "true" || s.conf["spark.hadoop.hive.metastore.thrift.framed.transport.enabled"] == "true"
+		return dead && (broke || !foreign) && !strings.Contains(err.Error(), "kerberos: ") || krb.Certain(err) != nil, err
+	case errors.Is(err, fs.ErrPermission) && s.Get(own+".token")+s.Get(own+".credential") == "":
+		return false, nil // it answers, and the application may log in by itself
+	case errors.Is(err, fs.ErrPermission):
+		return true, err
+	}
+	return errors.Is(err, catalog.ErrUnavailable) && !s.mayUseProxy(spec.URIs[0]), err
 }
 
-func pingHive(ctx context.Context, uri string) error {
-	metastore, err := hive.New(hive.Config{URIs: []string{uri}})
-	if err != nil {
-		return err
+// isCanonical reports whether Java would put the same host in a principal as is in a URI.
+func isCanonical(ctx context.Context, uri string) bool {
+	u, err := url.Parse(uri)
+	if err != nil || net.ParseIP(u.Hostname()) != nil {
+		return false
 	}
-	defer metastore.Close()
-	if err = metastore.Ping(ctx); err != nil && !dead(err) {
-		return unsure{err}
-	}
-	return err
+	canonical, err := net.DefaultResolver.LookupCNAME(ctx, u.Hostname())
+	return err != nil || strings.EqualFold(strings.TrimSuffix(canonical, "."), u.Hostname())
 }
 
-// pingREST asks for the catalog's configuration, without credentials. A refusal
-// is an answer too.
-func pingREST(ctx context.Context, uri string) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimRight(uri, "/")+"/v1/config", nil)
-	if err != nil || req.URL.Host == "" {
-		return errors.New("not a URL such as http://host:8181")
-	}
-	req.Close = true
-	// No proxy from the environment, which a JVM would ignore too.
-	resp, err := new(http.Transport).RoundTrip(req)
+// mayUseProxy reports whether the JVM or this process goes through one. They do not
+// take it from the same place.
+func (s subject) mayUseProxy(uri string) bool {
+	req, err := http.NewRequest(http.MethodGet, uri, nil)
 	if err != nil {
-		if dead(err) {
-			return err
-		}
-		return unsure{err}
+		return false
 	}
-	defer resp.Body.Close()
-	switch resp.StatusCode {
-	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		return fmt.Errorf("it answers %s", resp.Status)
-	case http.StatusNotFound:
-		return unsure{errors.New("it answers 404 to /v1/config")}
-	}
-	return nil
+	proxy, _ := http.ProxyFromEnvironment(req)
+	options := s.Get("spark.driver.extraJavaOptions") + s.Get("spark.driver.defaultJavaOptions") + s.Getenv("JAVA_TOOL_OPTIONS")
+	return proxy != nil || strings.Contains(strings.ToLower(options), "proxyhost")
 }

@@ -8,67 +8,115 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"sync"
 
+	"github.com/slipway/slipway/catalog/auto"
 	"github.com/slipway/slipway/catalog/storage"
 	"github.com/slipway/slipway/launch"
 )
 
 var fileKeys = []string{"spark.jars", "spark.files", "spark.archives", "spark.submit.pyFiles", "spark.kerberos.keytab"}
 
-func files(job launch.Job) launch.Check {
-	return launch.Check{Name: "files", Run: func(context.Context) launch.Verdict {
-		named := []launch.Setting{{Value: job.App, Pos: job.Pos}}
-		if job.App == "spark-internal" { // Spark's word for a main class without a jar
-			named = nil
+func (s subject) files() launch.Check {
+	return launch.Check{Name: "files", Run: func(ctx context.Context) launch.Verdict {
+		named := s.namedFiles()
+		errs := make([]error, len(named))
+		var looking sync.WaitGroup
+		for i, file := range named {
+			looking.Go(func() { errs[i] = s.find(ctx, file.Value) })
 		}
-		for _, key := range fileKeys {
-			s, _ := job.Lookup(key)
-			for name := range strings.SplitSeq(s.Value, ",") {
-				s.Value = strings.TrimSpace(name)
-				named = append(named, s)
-			}
-		}
+		looking.Wait()
 
-		verdict := launch.Verdict{Status: launch.Passed}
-		var found int
-		var missing []string
-		if _, err := os.Stat(job.Path(".")); err != nil {
-			verdict.Status, missing = launch.Failed, []string{"the job's folder " + job.Dir}
+		v, found := launch.Verdict{Status: launch.Passed}, 0
+		var missing, unsure []string
+		if _, err := os.Stat(s.Path(".")); err != nil {
+			v.Status, missing = launch.Failed, []string{"the job's folder " + s.Dir}
 		}
 		// A standalone master hands a driver its paths, not the files.
-		onWorkers := job.InCluster() && strings.HasPrefix(job.Get("spark.master"), "spark://")
-		for _, s := range named {
-			path, ok := localFile(s.Value)
-			if !ok {
-				continue
-			}
-			if _, err := os.Stat(job.Path(path)); !errors.Is(err, fs.ErrNotExist) {
+		onWorkers := s.InCluster() && strings.HasPrefix(s.Get("spark.master"), "spark://")
+		for i, file := range named {
+			switch path, isLocal := localFile(file.Value); {
+			case errs[i] == nil:
 				found++
-				continue
-			}
-			missing = append(missing, at(s.Pos, job.Path(path)))
-			if !s.Shared && !onWorkers {
-				verdict.Status = launch.Failed
-			} else if verdict.Status == launch.Passed {
-				verdict.Status = launch.Warned
+			case errors.Is(errs[i], errors.ErrUnsupported):
+			case !errors.Is(errs[i], fs.ErrNotExist):
+				unsure = append(unsure, errs[i].Error())
+			default:
+				if isLocal {
+					file.Value = s.Path(path)
+				}
+				if missing = append(missing, at(file.Pos, file.Value)); !file.Shared && (!onWorkers || !isLocal) {
+					v.Status = launch.Failed
+				}
 			}
 		}
-		verdict.Detail = fmt.Sprintf("found %d on this host", found)
-		if missing != nil {
-			verdict.Detail = "missing: " + strings.Join(missing, ", ")
-			verdict.Remedy = "Correct the path; a relative one starts at the folder that the job runs in"
+		switch {
+		case missing != nil:
+			v.Detail, v.Remedy = "missing: "+strings.Join(missing, ", "), "Correct the path; a relative one starts at the folder that the job runs in"
+		case unsure != nil:
+			v.Detail = "could not look: " + strings.Join(unsure, "; ")
+		default:
+			return launch.Verdict{Status: launch.Passed, Detail: fmt.Sprintf("found %d", found)}
 		}
-		return verdict
+		if v.Status == launch.Passed {
+			v.Status = launch.Warned
+		}
+		return v
 	}}
 }
 
-// localFile returns the path of one file that spark-submit reads from this
-// host. Unlike a table's location, a file: URI here is percent-encoded.
+// namedFiles returns a setting for each file that is not a pattern.
+func (s subject) namedFiles() (named []launch.Setting) {
+	lists := []launch.Setting{{Value: s.App, Pos: s.Pos}}
+	if s.App == "spark-internal" { // Spark's word for a main class without a jar
+		lists = nil
+	}
+	for _, key := range fileKeys {
+		setting, _ := s.Lookup(key)
+		lists = append(lists, setting)
+	}
+	for _, list := range lists {
+		for name := range strings.SplitSeq(list.Value, ",") {
+			name, _, _ = strings.Cut(strings.TrimSpace(name), "#") // the name to give it on the executors
+			if list.Value = name; name != "" && !strings.ContainsAny(name, "*?[{") {
+				named = append(named, list)
+			}
+		}
+	}
+	return named
+}
+
+func (s subject) find(ctx context.Context, name string) error {
+	if path, ok := localFile(name); ok {
+		_, err := os.Stat(s.Path(path))
+		return err
+	}
+	spec, _, _ := auto.Locate(s.conf, name)
+	c, err := s.open(spec)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	location, err := url.PathUnescape(name)
+	if err != nil {
+		location = name
+	}
+	file, err := c.Storage().Open(ctx, location)
+	if err == nil {
+		return file.Close()
+	}
+	if _, errFolder := c.Storage().List(ctx, location); errFolder == nil {
+		return nil
+	}
+	return err
+}
+
+// localFile returns the path of a file that spark-submit reads from this host. Unlike
+// a table's location, a URI here is percent-encoded.
 func localFile(name string) (string, bool) {
-	name, _, _ = strings.Cut(name, "#") // the name to give it on the executors
 	path, err := storage.LocalPath(name)
 	if err == nil && strings.HasPrefix(name, "file:") {
 		path, err = url.PathUnescape(path)
 	}
-	return path, err == nil && path != "" && !strings.ContainsAny(path, "*?[{")
+	return path, err == nil
 }

@@ -18,6 +18,7 @@ import (
 var groups = map[string]func(context.Context) error{
 	"catalog":  benchCatalog,
 	"dnsguard": benchDNSGuard,
+	"launch":   benchLaunch,
 	"sink":     benchSink,
 }
 

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.sql.SparkSession;
 
 /** A Spark job that does what its arguments say. JobJar in job.go lists them. */
 public final class Job {
@@ -39,6 +40,7 @@ public final class Job {
       case "task" -> System.out.println(
           "task launched at " + one.map(i -> System.currentTimeMillis()).collect().get(0));
       case "slow-task" -> one.foreach(i -> Thread.sleep(8_000));
+      case "sql" -> System.out.println(SparkSession.builder().getOrCreate().sql(step[1]).collectAsList());
       case "hang" -> Thread.sleep(HANG_MILLIS);
       case "fail" -> throw new IllegalStateException("the driver was told to fail");
       case "fail-task" -> one.foreach(i -> {

@@ -26,6 +26,7 @@ var jobSource []byte
 //	slow-task  run one task that sleeps for 8 seconds
 //	fail-task  throw "the task was told to fail" in a task
 //	fail       throw "the driver was told to fail"
+//	sql=TEXT   run a statement, and print its rows
 //	hang       sleep for 10 minutes
 //	print=KEY  print KEY=VALUE, or KEY=<unset>, on both stdout and stderr
 func (s Spark) JobJar(tb testing.TB) string {

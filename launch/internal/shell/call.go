@@ -64,8 +64,8 @@ func (w *walker) call(c *syntax.CallExpr) status {
 		}
 		w.wrapper = Word{name, w.pos}
 	}
-	if other := (Word{name, w.pos}); len(w.others) < 100 && !slices.Contains(w.others, other) {
-		w.others = append(w.others, other)
+	if word := (Word{name, w.pos}); len(w.others) < 100 && !slices.ContainsFunc(w.others, func(o Other) bool { return o.Word == word }) {
+		w.others = append(w.others, Other{word, args})
 	}
 	if name == "mkdir" { // so that "mkdir x && cd x" stays known
 		return succeeds

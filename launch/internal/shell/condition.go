@@ -32,7 +32,7 @@ func (w *walker) test(words []*syntax.Word) status {
 func (w *walker) doubleTest(e syntax.TestExpr) status {
 	operand := func(e syntax.TestExpr) string {
 		word, _ := e.(*syntax.Word)
-		return w.single(word, false, expand.Literal)
+		return w.single(word, false, unescaped)
 	}
 	switch e := e.(type) {
 	case *syntax.Word:

@@ -19,7 +19,25 @@ func (w *walker) fields(word *syntax.Word) []string {
 }
 
 // literal expands a word that is neither split nor globbed.
-func (w *walker) literal(word *syntax.Word) string { return w.single(word, true, expand.Literal) }
+func (w *walker) literal(word *syntax.Word) string { return w.single(word, true, unescaped) }
+
+// unescaped is [expand.Literal], but drops a backslash outside quotes as a shell does.
+func unescaped(cfg *expand.Config, word *syntax.Word) (string, error) {
+	plain := new(syntax.Word)
+	for _, part := range word.Parts {
+		for lit, ok := part.(*syntax.Lit); ok; {
+			at := strings.IndexByte(lit.Value, '\\')
+			if at < 0 || at == len(lit.Value)-1 {
+				break
+			}
+			plain.Parts = append(plain.Parts, &syntax.Lit{Value: lit.Value[:at]}, &syntax.SglQuoted{Value: lit.Value[at+1 : at+2]})
+			lit = &syntax.Lit{Value: lit.Value[at+2:]}
+			part = lit
+		}
+		plain.Parts = append(plain.Parts, part)
+	}
+	return expand.Literal(cfg, plain)
+}
 
 func (w *walker) single(word *syntax.Word, strict bool, how func(*expand.Config, *syntax.Word) (string, error)) string {
 	if word == nil {

@@ -51,13 +51,19 @@ type Unknown struct {
 // NotSet is the Reason of a variable or argument that nobody has given.
 const NotSet = "it is not set"
 
+// An Other is another command of the script.
+type Other struct {
+	Word
+	Args []string
+}
+
 // A Command is one command as the script would run it.
 type Command struct {
 	Words   []Word
 	Dir     string
 	Env     []string // that the script sets, as KEY=value
 	Unknown []Unknown
-	Others  []Word // the script's other commands
+	Others  []Other
 
 	// Conditions are the lines that decide whether the command runs, or how
 	// often, in a way that only running the script could tell.
@@ -152,7 +158,13 @@ func (w *walker) reveal(c Command) Command {
 		c.Env[i] = plain(pair)
 	}
 	c.Dir = plain(c.Dir)
-	c.Others = w.others
+	needed := slices.Clone(c.Unknown) // the other commands are not run
+	for _, other := range w.others {
+		for i, arg := range other.Args {
+			other.Args[i] = plain(arg)
+		}
+	}
+	c.Others, c.Unknown = w.others, needed
 	return c
 }
 

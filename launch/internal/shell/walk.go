@@ -28,7 +28,7 @@ type walker struct {
 	unknowns []Unknown
 	touched  []rune // the marks that the word being expanded has read
 	found    []Command
-	others   []Word
+	others   []Other
 	wrapper  Word // a command that has the wanted program among its arguments
 }
 

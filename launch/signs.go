@@ -1,35 +1,9 @@
 package launch
 
-import (
-	"strings"
-	"time"
-)
+import "strings"
 
-// A Phase is a step in the start of a job.
-type Phase string
-
-// The phases, in their usual order. Those between Submitted and Finished are
-// read from what spark-submit prints, so they need the log level INFO, and in
-// cluster mode end with DriverUp.
-const (
-	Submitted      Phase = "submitted"
-	Accepted       Phase = "accepted" // by a cluster manager
-	DriverUp       Phase = "driver up"
-	ExecutorsReady Phase = "executors ready" // the first of them
-	FirstJob       Phase = "first job"
-	FirstTask      Phase = "first task"
-	Finished       Phase = "finished"
-)
-
-// An Event says that a job has reached a phase.
-type Event struct {
-	Phase   Phase
-	At      time.Time
-	Elapsed time.Duration // since Submitted
-}
-
-// signs are Spark's log messages, without the logger's name, which a log4j
-// layout may shorten or drop.
+// signs are Spark's log messages at the level INFO, which show the phases where the
+// listener does not. They lack the logger's name, which a layout may shorten or drop.
 var signs = []struct {
 	phase Phase
 	text  string

@@ -1,0 +1,209 @@
+//go:build linux
+
+package auto_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/slipway/slipway/internal/rig/kdctest"
+	"github.com/slipway/slipway/internal/rig/launchtest"
+	"github.com/slipway/slipway/internal/rig/sparktest"
+	"github.com/slipway/slipway/internal/rig/yarntest"
+	"github.com/slipway/slipway/launch"
+	"github.com/slipway/slipway/launch/auto"
+	"github.com/slipway/slipway/launch/kerberos"
+	"github.com/slipway/slipway/launch/yarn"
+)
+
+// The jobs here log at the level WARN.
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func args(list ...string) []string { return list }
+
+const allPhases = "[submitted accepted driver up executors ready first job first task finished]"
+
+func expectSuccess(t *testing.T, run *launch.Run, idPrefix string) {
+	t.Helper()
+	result, err := run.Wait(t.Context())
+	phases := strings.Replace(fmt.Sprint(result.Events), "first job executors ready", "executors ready first job", 1)
+	if err != nil || phases != allPhases || !strings.HasPrefix(result.AppID, idPrefix) {
+		t.Errorf("error %v, result %+v\n%s", err, result, launchtest.Output(result))
+	}
+}
+
+// containerLogs returns the kept logs whose names match.
+func containerLogs(result launch.Result, pattern string) (text string) {
+	paths, _ := filepath.Glob(filepath.Join(result.Dir, "containers", pattern))
+	for _, path := range paths {
+		content, _ := os.ReadFile(path)
+		text += string(content)
+	}
+	return text
+}
+
+func yarnJob(t *testing.T, cluster *yarntest.Cluster) launch.Job {
+	spark := sparktest.Need(t).Quiet(t, "")
+	job := launchtest.Job(t, spark, append(cluster.SparkSettings(spark), "spark.master", "yarn", "spark.submit.deployMode", "cluster")...)
+	job.Env = append(job.Env, "HADOOP_CONF_DIR="+cluster.ConfDir)
+	return job
+}
+
+// stateOf asks the cluster itself, by the tag alone.
+func stateOf(t *testing.T, job launch.Job, result launch.Result) launch.State {
+	client, err := yarn.New(job, yarn.Config{})
+	must(t, err)
+	app, err := client.Find(t.Context(), launch.Submit{Tag: result.Tag})
+	must(t, err)
+	return app.State
+}
+
+func TestYARN(t *testing.T) {
+	cluster := yarntest.New(t)
+	job, launcher := yarnJob(t, cluster), launchtest.New(t, auto.Config())
+
+	t.Run("cluster mode", func(t *testing.T) {
+		expectSuccess(t, launchtest.Start(t, launcher, launchtest.With(job, args("task"), "spark.yarn.tags", "own")), "application_")
+	})
+
+	t.Run("client mode", func(t *testing.T) {
+		expectSuccess(t, launchtest.Start(t, launcher, launchtest.With(job, args("task"), "spark.submit.deployMode", "client")), "application_")
+	})
+
+	t.Run("a failure that spark-submit does not wait for", func(t *testing.T) {
+		failing := launchtest.With(job, args("print=spark.test.token", "fail-task"),
+			"spark.test.token", "hunter2", "spark.yarn.submit.waitAppCompletion", "false", "spark.task.maxFailures", "1")
+		result, err := launchtest.Start(t, launcher, failing).Wait(t.Context())
+		if !errors.Is(err, launch.ErrFailed) || result.ExitCode != 0 || result.Attempts != 1 || !strings.Contains(result.Diagnostics, "told to fail") {
+			t.Errorf("error %v, result %+v", err, result)
+		}
+		if driver, executor := containerLogs(result, "driver-*"), containerLogs(result, "executor-*"); !strings.Contains(driver, "spark.test.token=[redacted]") ||
+			!strings.Contains(executor, "the task was told to fail") {
+			t.Errorf("the driver's logs:\n%s\nthe executors':\n%s", driver, executor)
+		}
+	})
+
+	t.Run("a job waits behind another, and both are killed", func(t *testing.T) {
+		small := launchtest.With(job, args("task", "hang"), "spark.yarn.queue", "small")
+		first := launchtest.Start(t, launcher, small)
+		launchtest.Await(t, first, launch.FirstTask)
+
+		// The one has a view into the cluster, and the other only spark-submit's word.
+		for _, cfg := range []launch.Config{auto.Config(), {}} {
+			cfg.Watchdog = launch.Watchdog{Limit: 10 * time.Second, Kill: true}
+			run := launchtest.Start(t, launchtest.New(t, cfg), small)
+			late := launchtest.Await(t, run, launch.Late)
+			result, err := run.Wait(t.Context())
+			if !errors.Is(err, launch.ErrKilled) || late.Phase != launch.Accepted || stateOf(t, job, result) != launch.StateKilled ||
+				strings.Contains(late.Detail, "The cluster says") != (cfg.Cluster != nil) {
+				t.Errorf("error %v, result %+v", err, result)
+			}
+		}
+		if must(t, first.Kill(t.Context())); stateOf(t, job, first.Result()) != launch.StateKilled {
+			t.Errorf("result %+v", first.Result())
+		}
+	})
+
+	t.Run("a full queue is tried again", func(t *testing.T) {
+		cfg := auto.Config()
+		cfg.Attempts, cfg.RetryPause = 2, time.Millisecond
+		result, err := launchtest.Start(t, launchtest.New(t, cfg), launchtest.With(job, nil, "spark.yarn.queue", "full")).Wait(t.Context())
+		if !errors.Is(err, launch.ErrFailed) || result.Attempts != 2 || !strings.HasSuffix(result.Tag, "-2") || !strings.Contains(err.Error(), "cannot accept submission") {
+			t.Errorf("error %v, result %+v", err, result)
+		}
+	})
+
+	t.Run("a restarted scheduler", func(t *testing.T) { testAttach(t, job) })
+
+	t.Run("preflight", func(t *testing.T) {
+		for want, settings := range map[string][]string{
+			"":                                     {"spark.yarn.queue", "child"},
+			"not found among default":              {"spark.yarn.queue", "typo"},
+			"the parent of others":                 {"spark.yarn.queue", "root.parent"},
+			"STOPPED":                              {"spark.yarn.queue", "stopped"},
+			"an executor takes 1152 MiB":           {"spark.yarn.queue", "small", "spark.executor.memory", "700m", "spark.executor.memoryOverhead", "384"},
+			"application master takes 896 MiB and": {"spark.yarn.queue", "default", "spark.driver.cores", "5"},
+		} {
+			if _, err := launcher.Preflight(t.Context(), launchtest.With(job, nil, settings...)); (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) {
+				t.Errorf("%q: error %v, want %q", settings, err, want)
+			}
+		}
+		cluster.Kill()
+		if _, err := launcher.Preflight(t.Context(), job); err == nil || !strings.Contains(err.Error(), `check "master" failed`) {
+			t.Errorf("with YARN down: error %v", err)
+		}
+	})
+}
+
+// TestMain plays a scheduler that starts a job and dies at once.
+func TestMain(m *testing.M) {
+	script := os.Getenv("SLIPWAY_TEST_SCRIPT")
+	if script == "" {
+		os.Exit(m.Run())
+	}
+	job, _ := launch.ParseScript(launch.Script{Text: script})
+	launcher, _ := launch.New(launch.Config{Dir: os.Getenv("SLIPWAY_TEST_DIR")})
+	if _, err := launcher.Start(context.Background(), job); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func testAttach(t *testing.T, job launch.Job) {
+	cfg, mark := auto.Config(), filepath.Join(t.TempDir(), "mark")
+	cfg.Dir, job = t.TempDir(), launchtest.With(job, args("mark="+mark, "task"))
+	scheduler := exec.Command(os.Args[0])
+	scheduler.Env = append(os.Environ(), "SLIPWAY_TEST_SCRIPT="+job.Script(), "SLIPWAY_TEST_DIR="+cfg.Dir)
+	if out, err := scheduler.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+
+	launcher := launchtest.New(t, cfg)
+	left, err := launcher.Results()
+	if err != nil || len(left) != 1 || left[0].State != launch.StateRunning || left[0].AppID != "" {
+		t.Fatalf("it has left %+v, %v", left, err)
+	}
+	run, err := launcher.Attach(t.Context(), job, left[0].ID)
+	must(t, err)
+	expectSuccess(t, run, "application_")
+	again, err := launcher.Attach(t.Context(), job, run.ID())
+	must(t, err)
+	expectSuccess(t, again, "application_")
+	if ran, _ := os.ReadFile(mark); string(ran) != "ran\n" {
+		t.Errorf("the driver has marked %q", ran)
+	}
+}
+
+// This cluster is as many are in production.
+func TestYARNWithSPNEGOAndTheFairSchedulerAndAggregatedLogs(t *testing.T) {
+	kdc := kdctest.New(t)
+	job := yarnJob(t, yarntest.Start(t, yarntest.Config{Fair: true, Aggregate: true, KDC: kdc}))
+	job.Env = append(job.Env, "KRB5_CONFIG="+kdc.Conf)
+	cfg := auto.Config()
+	cfg.Login = kerberos.Keytab{Path: kdc.Keytab(t, "root")}.Login
+	launcher := launchtest.New(t, cfg)
+
+	for queue, want := range map[string]string{"parent.child": "passed", "new": "warned", "small": "failed"} {
+		verdicts, _ := launcher.Preflight(t.Context(), launchtest.With(job, nil, "spark.yarn.queue", queue, "spark.executor.memory", "1g"))
+		if got := fmt.Sprint(verdicts); !strings.Contains(got, `"queue" `+want) {
+			t.Errorf("%s: %s", queue, got)
+		}
+	}
+	result, err := launchtest.Start(t, launcher, launchtest.With(job, args("task", "fail"))).Wait(t.Context())
+	if !errors.Is(err, launch.ErrFailed) || result.TimeToFirstTask == 0 || !strings.Contains(containerLogs(result, "driver-*"), "the driver was told to fail") {
+		t.Errorf("error %v, result %+v", err, result)
+	}
+}

@@ -1,0 +1,190 @@
+//go:build linux
+
+package launch_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/slipway/slipway/internal/rig/launchtest"
+	"github.com/slipway/slipway/launch"
+)
+
+// These tests have a script in spark-submit's place, for what real Spark cannot be made
+// to do at will, or only slowly. Its lines are Spark's own.
+
+// scripted returns a job whose spark-submit runs a script, which can call report PHASE
+// in the listener's place.
+func scripted(t *testing.T, options, script string) launch.Job {
+	home := fakeHome(t)
+	for name, body := range map[string]string{"spark-submit": script, "spark-class": `echo "$@" > "$SPARK_HOME/killed"`} {
+		must(t, os.Chmod(write(t, home+"/bin/"+name, `#!/bin/sh
+tag=$(echo "$@" | sed 's/.*spark.slipway.tag=\([^ ]*\).*/\1/')
+report() { echo "[slipway $tag] $(date +%s%3N) app-1 $1" >&2; }
+`+body), 0o700))
+	}
+	job := parse(t, "spark-submit "+options+" app.py")
+	job.Env = []string{"SPARK_HOME=" + home, "SPARK_CONF_DIR="}
+	return job
+}
+
+const (
+	onYARN     = "--master yarn --deploy-mode cluster"
+	connecting = "echo '26/01/01 00:00:00 INFO [submit] Client: Preparing resources for our AM container'\n"
+	sending    = "echo '26/01/01 00:00:00 INFO [submit] Client: Submitting application application_1_0001 to ResourceManager'\n"
+	refused    = "echo 'Exception in thread \"main\" java.net.ConnectException: Connection refused'; exit 1\n"
+)
+
+type fakeCluster struct {
+	find func() (launch.Application, error)
+}
+
+func (c fakeCluster) config() launch.Config {
+	return launch.Config{RetryPause: time.Millisecond, Cluster: func(launch.Job) (launch.Cluster, error) { return c, nil }}
+}
+
+func (c fakeCluster) Find(context.Context, launch.Submit) (launch.Application, error) {
+	return c.find()
+}
+
+func (fakeCluster) Logs(context.Context, launch.Application, func(string, io.Reader) error) error {
+	return nil
+}
+
+func TestOnlyWhatNeverRanIsRetried(t *testing.T) {
+	var looks atomic.Int32
+	slowToSucceed := fakeCluster{func() (launch.Application, error) {
+		return launch.Application{ID: "application_1_0001", State: map[bool]launch.State{false: launch.StateRunning, true: launch.StateSucceeded}[looks.Add(1) > 1]}, nil
+	}}
+	ignorant := fakeCluster{func() (launch.Application, error) { return launch.Application{}, launch.ErrNotFound }}
+	plain := launch.Config{RetryPause: time.Millisecond}
+	for name, test := range map[string]struct {
+		cfg             launch.Config
+		options, script string
+		state           launch.State
+		attempts        int
+	}{
+		"refused before the submit":         {plain, onYARN, connecting + refused, launch.StateFailed, 3},
+		"a lasting cause before the submit": {plain, onYARN, connecting + "echo java.io.FileNotFoundException; exit 1", launch.StateFailed, 1},
+		"a log that is not ours":            {plain, onYARN, refused, launch.StateUnknown, 1},
+		"cut off during the submit":         {plain, onYARN, sending + refused, launch.StateUnknown, 1},
+		"cut off, and YARN runs it":         {slowToSucceed.config(), onYARN, sending + refused, launch.StateSucceeded, 1},
+		"cut off, and YARN does not":        {ignorant.config(), onYARN, sending + refused, launch.StateFailed, 1},
+		"a driver here says the same":       {plain, "--master yarn", connecting + refused, launch.StateFailed, 1},
+		"a driver here quotes Ivy": {plain, "--packages a:b:1", `echo ':: retrieving :: x'; echo 'Server access error'
+			echo 'Exception in thread "main" java.lang.RuntimeException: [unresolved dependency: c#d]'; exit 1`, launch.StateFailed, 1},
+		"Kubernetes, whose client exits with 0 anyway": {plain, "--master k8s://host --deploy-mode cluster", "exit 0", launch.StateUnknown, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			result, err := launchtest.Start(t, launchtest.New(t, test.cfg), scripted(t, test.options, test.script)).Wait(t.Context())
+			if result.State != test.state || result.Attempts != test.attempts || errors.Is(err, launch.ErrDetached) != (test.state == launch.StateUnknown) {
+				t.Errorf("%s after %d attempts, %v; want %s after %d", result.State, result.Attempts, err, test.state, test.attempts)
+			}
+		})
+	}
+}
+
+// Kill comes before spark-submit has said anything, and that then submits.
+func TestKillLeavesNoApplicationBehind(t *testing.T) {
+	job := scripted(t, onYARN, "sleep 0.3\n"+sending+"sleep 60")
+	must(t, launchtest.Start(t, launchtest.New(t, launch.Config{}), job).Kill(t.Context()))
+	if said, err := os.ReadFile(job.Getenv("SPARK_HOME") + "/killed"); !strings.HasSuffix(string(said), "-kill application_1_0001\n") {
+		t.Errorf("spark-class was given %q, %v", said, err)
+	}
+
+	run := launchtest.Start(t, launchtest.New(t, launch.Config{}), scripted(t, "--master k8s://host --deploy-mode cluster", "sleep 60"))
+	if err := run.Kill(t.Context()); !errors.Is(err, launch.ErrDetached) {
+		t.Errorf("on another kind of cluster: %v", err)
+	}
+}
+
+func TestWatchdogGoesByTheJobsHistory(t *testing.T) {
+	launcher := launchtest.New(t, launch.Config{Watchdog: launch.Watchdog{Slack: 200 * time.Millisecond}})
+	job := scripted(t, "", `sleep 0.01; report "driver up"; case "$*" in *stall) sleep 60;; esac; report "first task"`)
+	for day := range 3 {
+		_, err := launchtest.Start(t, launcher, launchtest.With(job, nil, "spark.app.name", fmt.Sprint("load 2026-01-0", day))).Wait(t.Context())
+		must(t, err)
+	}
+	other := launchtest.Start(t, launcher, launchtest.With(job, []string{"stall"}, "spark.app.name", "another job"))
+	late := launchtest.Await(t, launchtest.Start(t, launcher, launchtest.With(job, []string{"stall"}, "spark.app.name", "load 2026-01-04")), launch.Late)
+	if late.Phase != launch.DriverUp || !strings.Contains(late.Detail, "its last 3 runs took about") || other.Result().Has(launch.Late) {
+		t.Errorf("%+v; the other job has %v", late, other.Result().Events)
+	}
+}
+
+func TestAClusterThatIsDownBlindsTheWatchdog(t *testing.T) {
+	cfg := fakeCluster{func() (launch.Application, error) { return launch.Application{}, errors.New("connection refused") }}.config()
+	cfg.Watchdog = launch.Watchdog{Limit: time.Second, Kill: true}
+	run := launchtest.Start(t, launchtest.New(t, cfg), scripted(t, onYARN, sending+"sleep 60"))
+	if e := launchtest.Await(t, run, launch.Unseen); !strings.Contains(e.Detail, "connection refused") || run.Result().Has(launch.Late) {
+		t.Errorf("%+v", run.Result().Events)
+	}
+}
+
+func TestRunsAreBoundedAndPruned(t *testing.T) {
+	cfg := launch.Config{Dir: t.TempDir(), MaxBytes: 64 << 10}
+	launcher := launchtest.New(t, cfg)
+	foreign := write(t, cfg.Dir+"/runs/notes.txt", "mine")
+	live := launchtest.Start(t, launcher, scripted(t, "", "sleep 60"))
+	var last launch.Result
+	for range 20 {
+		var err error
+		last, err = launchtest.Start(t, launcher, scripted(t, "", "seq 100000")).Wait(t.Context())
+		must(t, err)
+	}
+	if out := launchtest.Output(last); len(out) > 5<<10 || !strings.HasPrefix(out, "1\n2\n") || !strings.HasSuffix(out, "99999\n100000\n") || !strings.Contains(out, " bytes left out]\n") {
+		t.Errorf("the output is %d bytes:\n%s", len(out), out)
+	}
+	results, err := launcher.Results()
+	if n := len(results); err != nil || n < 5 || n > 16 || results[0].ID != live.ID() || results[0].State != launch.StateRunning || results[n-1].ID != last.ID {
+		t.Fatalf("%d runs are kept, %v", n, err)
+	}
+
+	must(t, filepath.Walk(cfg.Dir, func(path string, _ os.FileInfo, _ error) error {
+		return os.Chtimes(path, time.Time{}, time.Now().AddDate(0, 0, -31))
+	}))
+	_, err = launchtest.Start(t, launcher, scripted(t, "", "true")).Wait(t.Context())
+	must(t, err)
+	results, _ = launcher.Results()
+	if _, err := os.Stat(foreign); len(results) != 2 || err != nil {
+		t.Errorf("a month later %d runs are kept, and another's file gives %v", len(results), err)
+	}
+	for _, id := range []string{last.ID, "../runs/" + live.ID()} {
+		if _, err := launcher.Result(id); !errors.Is(err, launch.ErrNotFound) {
+			t.Errorf("%s: error %v", id, err)
+		}
+	}
+}
+
+// Records of this version must open in every later Slipway.
+func TestRecordOfVersion1(t *testing.T) {
+	const id = "20261231-060000123-abcdefgh"
+	cfg := launch.Config{Dir: t.TempDir()}
+	record, err := os.ReadFile("testdata/record-v1.json")
+	must(t, err)
+	path := write(t, cfg.Dir+"/runs/"+id+"/record.json", string(record))
+	got, err := launchtest.New(t, cfg).Result(id)
+	want := `{20261231-060000123-abcdefgh load spark-submit app.py failed {slipway-1 application_1_0001 driver-1} 2 1 ` +
+		`[check "files" passed: found 1. none] [submitted late: why finished] 5s true it failed [a line] ` + filepath.Dir(path) + `}`
+	if took, _ := got.When(launch.Finished); err != nil || fmt.Sprint(got) != want || took != 9*time.Second || got.Events[0].At.Year() != 2026 {
+		t.Errorf("got %v, %v\nwant %s", got, err, want)
+	}
+
+	write(t, path, strings.Replace(string(record), `"state": "failed"`, `"state": "running"`, 1))
+	if got, err := launchtest.New(t, cfg).Result(id); got.State != launch.StateUnknown {
+		t.Errorf("a run whose launcher has died is %s, %v", got.State, err)
+	}
+	write(t, path, strings.Replace(string(record), `"version": 1`, `"version": 2`, 1))
+	if _, err := launchtest.New(t, cfg).Results(); !errors.Is(err, errors.ErrUnsupported) {
+		t.Errorf("a later version: error %v", err)
+	}
+}

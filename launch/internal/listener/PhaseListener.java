@@ -1,0 +1,65 @@
+package slipway;
+
+import java.io.File;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.Set;
+import org.apache.spark.SparkConf;
+import org.apache.spark.scheduler.SparkListener;
+import org.apache.spark.scheduler.SparkListenerExecutorAdded;
+import org.apache.spark.scheduler.SparkListenerJobStart;
+import org.apache.spark.scheduler.SparkListenerTaskStart;
+
+/**
+ * Prints one line for each phase of a job's start, whatever the log level.
+ *
+ * <p>It uses no Scala type, so one class file serves every Spark from 2.4 on.
+ */
+public final class PhaseListener extends SparkListener {
+  private final String tag;
+  private final String appId;
+  private final Set<String> seen = new HashSet<>();
+
+  public PhaseListener(SparkConf conf) {
+    tag = conf.get("spark.slipway.tag", "");
+    appId = conf.get("spark.app.id", "");
+    report("driver up", System.currentTimeMillis());
+  }
+
+  @Override
+  public void onExecutorAdded(SparkListenerExecutorAdded event) {
+    report("executors ready", event.time());
+  }
+
+  @Override
+  public void onJobStart(SparkListenerJobStart event) {
+    report("first job", event.time());
+  }
+
+  @Override
+  public void onTaskStart(SparkListenerTaskStart event) {
+    report("first task", event.taskInfo().launchTime());
+  }
+
+  private void report(String phase, long millis) {
+    if (!seen.add(phase)) {
+      return;
+    }
+    // On YARN a file of its own is found without reading the driver's whole log.
+    String containerLogs = System.getProperty("spark.yarn.app.container.log.dir");
+    try {
+      byte[] line = ("[slipway " + tag + "] " + millis + " " + appId + " " + phase + "\n").getBytes("UTF-8");
+      if (containerLogs == null) {
+        new FileOutputStream(FileDescriptor.err).write(line);
+        return;
+      }
+      try (FileOutputStream file = new FileOutputStream(new File(containerLogs, "slipway-phases"), true)) {
+        file.write(line);
+      }
+    } catch (IOException | RuntimeException e) {
+      // The job matters more than the watch on it.
+    }
+  }
+}

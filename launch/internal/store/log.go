@@ -1,0 +1,77 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+)
+
+// A Log is a file of bounded size that keeps the start and the end of what is
+// written. While it is open, what comes after the start is in two files beside it.
+type Log struct {
+	path    string
+	quarter int64 // of the limit
+
+	file    *os.File
+	room    int64 // in file
+	inTail  bool
+	dropped int64
+	err     error
+}
+
+// OpenLog appends to the file at path, which will not grow much beyond limit.
+func OpenLog(path string, limit int64) (*Log, error) {
+	f, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	return &Log{path: path, quarter: limit / 4, file: f, room: limit / 2}, err
+}
+
+// Line adds one. A full disk must not stall a job, so only Close reports an error.
+func (l *Log) Line(line string) {
+	if l.room <= 0 && l.err == nil {
+		l.err = l.rotate()
+	}
+	if l.err == nil {
+		var n int
+		n, l.err = l.file.WriteString(line + "\n")
+		l.room -= int64(n)
+	}
+}
+
+func (l *Log) rotate() (err error) {
+	if err := l.file.Close(); err != nil {
+		return err
+	}
+	if l.inTail {
+		if older, err := os.Stat(l.path + ".1"); err == nil {
+			l.dropped += older.Size()
+		}
+		if err := os.Rename(l.path+".2", l.path+".1"); err != nil {
+			return err
+		}
+	}
+	l.inTail, l.room = true, l.quarter
+	l.file, err = os.OpenFile(l.path+".2", os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
+	return err
+}
+
+// Close joins the end to the start.
+func (l *Log) Close() error {
+	if err := errors.Join(l.err, l.file.Close()); err != nil || !l.inTail {
+		return err
+	}
+	whole, err := os.OpenFile(l.path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	if l.dropped > 0 {
+		_, err = fmt.Fprintf(whole, "[%d bytes left out]\n", l.dropped)
+	}
+	for _, path := range []string{l.path + ".1", l.path + ".2"} {
+		if part, errOpen := os.Open(path); errOpen == nil {
+			_, errCopy := io.Copy(whole, part)
+			err = errors.Join(err, errCopy, part.Close(), os.Remove(path))
+		}
+	}
+	return errors.Join(err, whole.Close())
+}

@@ -1,0 +1,116 @@
+// Package web reads the pages and REST APIs of Hadoop and Spark.
+package web
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"net/http"
+	"net/http/cookiejar"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jcmturner/gokrb5/v8/spnego"
+
+	"github.com/slipway/slipway/internal/failover"
+	"github.com/slipway/slipway/internal/krb"
+	"github.com/slipway/slipway/launch"
+)
+
+const maxAnswer = 64 << 20
+
+// A Client answers SPNEGO challenges and follows redirects. Its idle connections
+// close by themselves.
+type Client struct {
+	http  *http.Client
+	login krb.Config
+}
+
+// New returns a Client. Like a JVM, it takes no proxy from the environment.
+func New(dial func(context.Context, string, string) (net.Conn, error), config *tls.Config, login krb.Config) *Client {
+	jar, _ := cookiejar.New(nil) // whose hadoop.auth spares a challenge for each request
+	return &Client{login: login, http: &http.Client{
+		Jar: jar, Transport: &http.Transport{DialContext: dial, TLSClientConfig: config.Clone(), IdleConnTimeout: 10 * time.Second},
+	}}
+}
+
+// JSON decodes the answer of [Client.Get].
+func (c *Client) JSON(ctx context.Context, url string, into any) error {
+	body, err := c.Get(ctx, url)
+	if err == nil && json.Unmarshal(body, into) != nil {
+		return fmt.Errorf("%s does not answer as expected, but with %.60q", url, body)
+	}
+	return err
+}
+
+// Get returns the body of a 200. Its error may be [launch.ErrNotFound],
+// [fs.ErrPermission] or [failover.ErrUnavailable].
+func (c *Client) Get(ctx context.Context, url string) ([]byte, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return nil, err
+	}
+	for range 3 { // a redirect can lead to another host that challenges
+		req.Header.Set("Accept", "application/json, text/plain, */*")
+		resp, err := c.http.Do(req)
+		if _, distrusted := errors.AsType[*tls.CertificateVerificationError](err); distrusted {
+			return nil, err
+		} else if err != nil {
+			return nil, failover.Unavailable(errors.Unwrap(err))
+		}
+		body, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
+		if resp.Body.Close(); err != nil {
+			return nil, failover.Unavailable(err)
+		}
+		challenged := slices.ContainsFunc(resp.Header.Values("WWW-Authenticate"), func(scheme string) bool { return strings.HasPrefix(scheme, "Negotiate") })
+		if resp.StatusCode != http.StatusUnauthorized || !challenged {
+			return body, statusError(resp)
+		}
+		if req, err = c.authenticated(ctx, resp.Request); err != nil {
+			return nil, err
+		}
+	}
+	return nil, fmt.Errorf("%s does not accept the Kerberos ticket: %w", req.URL.Host, fs.ErrPermission)
+}
+
+func (c *Client) authenticated(ctx context.Context, refused *http.Request) (*http.Request, error) {
+	login := krb.NewLogin(c.login, "HTTP", refused.URL.Hostname())
+	client, err := login.Client(ctx)
+	if err != nil {
+		return nil, err
+	}
+	req, _ := http.NewRequestWithContext(ctx, http.MethodGet, refused.URL.String(), nil)
+	return req, spnego.SetSPNEGOHeader(client, req, login.Service())
+}
+
+func statusError(resp *http.Response) error {
+	what := resp.Request.URL.Path + " answers " + resp.Status
+	switch status := resp.StatusCode; {
+	case status == http.StatusOK:
+		return nil
+	case status == http.StatusNotFound:
+		return fmt.Errorf("%s: %w", what, launch.ErrNotFound)
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		return fmt.Errorf("%s: %w", what, fs.ErrPermission)
+	case status >= 500:
+		return failover.Unavailable(errors.New(what))
+	}
+	return errors.New(what)
+}
+
+// A List is a JSON array. Hadoop writes one with a single item as that item.
+type List[T any] []T
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (l *List[T]) UnmarshalJSON(text []byte) error {
+	if strings.HasPrefix(string(text), "{") {
+		text = slices.Concat([]byte("["), text, []byte("]"))
+	}
+	return json.Unmarshal(text, (*[]T)(l))
+}
