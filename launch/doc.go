@@ -1,5 +1,11 @@
-// Package launch parses a Spark job, refuses it if it cannot start, and
-// otherwise runs it and reports its phases.
+// Package launch parses a Spark job, refuses it if it cannot start, and otherwise
+// starts it warm, watches it, and keeps its record.
+//
+// Its adapters are below it, and package auto wires them all:
+//
+//   - checks derives the standard preflight checks from a job;
+//   - kerberos gets each run a ticket of its own;
+//   - yarn and standalone follow a driver in a cluster.
 //
 // # Promises
 //
@@ -7,10 +13,10 @@
 //     running its script could give is reported as unknown, never guessed.
 //   - Preflight refuses a job only for something that it needs, and does so
 //     before any JVM starts.
-//   - Cancelling [Run.Wait] detaches, and [Run.Kill] ends the job.
-//   - Secrets appear in no output or error, and Slipway puts none on a command
-//     line.
-//
-// Package [github.com/slipway/slipway/launch/checks] has the standard
-// preflight checks.
+//   - A retry never runs a job twice.
+//   - Cancelling [Run.Wait] detaches, and [Run.Kill] ends the application.
+//   - The watchdog never calls a job late because it cannot see it, and kills
+//     only when asked.
+//   - Secrets appear in no output, error or record, and Slipway puts none on a
+//     command line.
 package launch

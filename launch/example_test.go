@@ -33,10 +33,11 @@ spark-submit --master yarn \
 
 func ExampleLauncher_Start() {
 	ctx := context.Background()
-	launcher, err := launch.New(launch.Config{}) // with Checks: checks.Standard for preflight
+	launcher, err := launch.New(launch.Config{}) // or auto.Config(), with preflight and the clusters
 	if err != nil {
 		log.Fatal(err)
 	}
+	defer launcher.Close(ctx)
 	job := launch.Job{App: "etl.py"}
 	job.Set("spark.master", "local[*]")
 	run, err := launcher.Start(ctx, job)
@@ -44,7 +45,7 @@ func ExampleLauncher_Start() {
 		log.Fatal(err)
 	}
 	for event := range run.Events(ctx) {
-		fmt.Println(event.Elapsed, event.Phase)
+		fmt.Println(event.Elapsed, event)
 	}
 	result, err := run.Wait(ctx)
 	fmt.Println(result.TimeToFirstTask, err)

@@ -111,6 +111,9 @@ func warmedUp(tb testing.TB, job launch.Job) (*launch.Launcher, time.Duration) {
 	return launchtest.New(tb, cfg), time.Since(start)
 }
 
+// defaultCompiler undoes all of a warm start but its archive.
+const defaultCompiler = "-XX:Tier4InvocationThreshold=5000 -XX:Tier4MinInvocationThreshold=600 -XX:Tier4CompileThreshold=15000"
+
 func benchWarmStart(tb testing.TB) error {
 	const query = "SELECT sum(id) FROM lake.db.rewritten WHERE id > 3"
 	ctx, table := tb.Context(), laketest.Iceberg(tb)["rewritten"]
@@ -125,23 +128,27 @@ func benchWarmStart(tb testing.TB) error {
 	for i, job := range []launch.Job{java, python} {
 		note("an Iceberg query from %s, with plain spark-submit and warm", filepath.Base(job.App))
 		launcher, built := warmedUp(tb, job)
-		results, err := inTurns(ctx, 5,
-			func() (time.Duration, error) {
-				firstTask, _, err := plainSubmit(ctx, job, 5*time.Minute)
-				return firstTask, err
-			},
-			func() (time.Duration, error) {
+		warmStart := func(job launch.Job) func() (time.Duration, error) {
+			return func() (time.Duration, error) {
 				firstTask, _, result, err := launched(ctx, launcher, job)
 				if err == nil && !result.Warm {
 					err = errors.New("the start was cold")
 				}
 				return firstTask, err
-			})
+			}
+		}
+		results, err := inTurns(ctx, 5,
+			func() (time.Duration, error) {
+				firstTask, _, err := plainSubmit(ctx, job, 5*time.Minute)
+				return firstTask, err
+			},
+			warmStart(job), warmStart(launchtest.With(job, job.Args, "spark.driver.extraJavaOptions", defaultCompiler)))
 		if err != nil {
 			return err
 		}
 		plain, warm, kind := median(results[0], time.Duration.Seconds), median(results[1], time.Duration.Seconds), []string{"", "_python"}[i]
 		figure("warm_start_speedup"+kind, plain/warm)
+		figure("archive_only_speedup"+kind, plain/median(results[2], time.Duration.Seconds))
 		figure("plain_start"+kind+"_s", plain)
 		figure("warm_start"+kind+"_s", warm)
 		figure("archive_build"+kind+"_s", built.Seconds())

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -56,6 +57,11 @@ type Start struct {
 
 const archiveFile = "classes.jsa"
 
+// On few cores the optimizing compiler takes time from the driver's own thread, for
+// code that runs only during the start. At ten times these thresholds it still compiles
+// a job's hot methods within moments, and its hot loops as soon as ever.
+var patientCompiler = []string{"-XX:Tier4InvocationThreshold=50000", "-XX:Tier4MinInvocationThreshold=6000", "-XX:Tier4CompileThreshold=150000"}
+
 var (
 	// An option of the job's own that is about archives, or that rules them out.
 	conflicting = regexp.MustCompile(`Xshare|SharedArchive|ArchiveClassesAtExit|DumpLoadedClassList|XX:AOT|java\.system\.class\.loader|Xbootclasspath|-(patch|limit|upgrade)-module`)
@@ -91,6 +97,9 @@ func (c Cache) Prepare(jvm JVM, job, scratch string) (*Start, error) {
 	if archive := filepath.Join(s.dir, archiveFile); os.Chtimes(archive, time.Now(), time.Now()) == nil {
 		s.ClassPath = jvm.jarsFirst()
 		s.Options = append(s.Options, "-XX:SharedArchiveFile="+archive, "-XX:+VerifySharedSpaces")
+		if runtime.NumCPU() <= 4 {
+			s.Options = append(s.Options, patientCompiler...)
+		}
 	}
 	if _, err := os.Stat(s.job); err != nil {
 		s.learning = scratch
