@@ -99,13 +99,13 @@ func (r *Run) reach(phase Phase, at time.Time) {
 	}
 }
 
-// announce adds an event about the phase that the run is in, and returns that.
-func (r *Run) announce(kind EventKind, detail string) Phase {
+// announce adds an event about the phase that the run is in.
+func (r *Run) announce(kind EventKind, detail string) {
 	detail = fmt.Sprintf("%.2000s", r.redactor.Replace(detail))
 	r.launcher.cfg.Logger.Warn("launch: "+string(kind), "run", r.id, "detail", detail)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.add(Event{Kind: kind, Phase: r.result.lastPhase().Phase, At: time.Now(), Detail: detail}).Phase
+	r.add(Event{Kind: kind, Phase: r.result.lastPhase().Phase, At: time.Now(), Detail: detail})
 }
 
 func (r *Run) add(e Event) Event {

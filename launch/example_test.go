@@ -42,7 +42,8 @@ func ExampleLauncher_Start() {
 	job.Set("spark.master", "local[*]")
 	run, err := launcher.Start(ctx, job)
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	for event := range run.Events(ctx) {
 		fmt.Println(event.Elapsed, event)

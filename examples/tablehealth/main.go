@@ -116,7 +116,7 @@ func (o options) settings() (conf map[string]string, table string, err error) {
 	maps.Copy(conf, job.Conf())
 
 	// What exists here is meant, whatever Hadoop's default file system is.
-	if _, err := os.Stat(o.table); err != nil {
+	if here, _ := os.Stat(o.table); here == nil {
 		return conf, o.table, nil
 	}
 	if table = o.table; !strings.Contains(table, "/") {

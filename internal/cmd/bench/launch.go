@@ -78,13 +78,12 @@ func plainSubmit(ctx context.Context, job launch.Job, limit time.Duration) (firs
 	return firstTask, time.Since(start), err
 }
 
-// launched returns the time from the call of Start to the caller's event of the first
-// task, and to the end.
-func launched(ctx context.Context, launcher *launch.Launcher, job launch.Job) (firstTask, end time.Duration, result launch.Result, _ error) {
+// launched returns the time from the call of Start to the caller's event of the first task.
+func launched(ctx context.Context, launcher *launch.Launcher, job launch.Job) (firstTask time.Duration, result launch.Result, _ error) {
 	start := time.Now()
 	run, err := launcher.Start(ctx, job)
 	if err != nil {
-		return 0, 0, result, err
+		return 0, result, err
 	}
 	defer func() { _ = run.Kill(context.Background()) }()
 	for e := range run.Events(ctx) {
@@ -95,7 +94,7 @@ func launched(ctx context.Context, launcher *launch.Launcher, job launch.Job) (f
 	if result, err = run.Wait(ctx); err != nil || firstTask == 0 {
 		err = fmt.Errorf("%w\n%s", errors.Join(err, errors.New("no first task")), launchtest.Output(result))
 	}
-	return firstTask, time.Since(start), result, err
+	return firstTask, result, err
 }
 
 // warmedUp returns a launcher that has the archive for a job, and the time that building it took.
@@ -103,7 +102,7 @@ func warmedUp(tb testing.TB, job launch.Job) (*launch.Launcher, time.Duration) {
 	cfg := auto.Config()
 	cfg.Dir, cfg.WarmBytes = tb.TempDir(), 1<<30
 	first := launchtest.New(tb, cfg)
-	if _, _, _, err := launched(tb.Context(), first, job); err != nil {
+	if _, _, err := launched(tb.Context(), first, job); err != nil {
 		tb.Fatal(err)
 	}
 	start := time.Now()
@@ -130,7 +129,7 @@ func benchWarmStart(tb testing.TB) error {
 		launcher, built := warmedUp(tb, job)
 		warmStart := func(job launch.Job) func() (time.Duration, error) {
 			return func() (time.Duration, error) {
-				firstTask, _, result, err := launched(ctx, launcher, job)
+				firstTask, result, err := launched(ctx, launcher, job)
 				if err == nil && !result.Warm {
 					err = errors.New("the start was cold")
 				}

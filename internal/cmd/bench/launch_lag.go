@@ -72,7 +72,7 @@ func firstTaskLag(tb testing.TB, launcher *launch.Launcher, job launch.Job) (tim
 	job = launchtest.With(job, []string{"slow-task"},
 		"spark.eventLog.enabled", "true", "spark.eventLog.dir", "file:"+dir, "spark.eventLog.compress", "false", "spark.eventLog.rolling.enabled", "false")
 	start := time.Now()
-	firstTask, _, result, err := launched(tb.Context(), launcher, job)
+	firstTask, result, err := launched(tb.Context(), launcher, job)
 	if err != nil {
 		return 0, err
 	}

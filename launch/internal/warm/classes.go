@@ -97,7 +97,7 @@ func (inv *inventory) list(others bool) []byte {
 	var out bytes.Buffer
 	ids, builtin, usable := map[string]int{}, map[string]bool{}, map[string]bool{}
 	for _, c := range inv.Classes {
-		line := fmt.Sprintf("%s id: %d", c.Name, len(ids))
+		line := fmt.Appendf(nil, "%s id: %d", c.Name, len(ids))
 		if c.Jar != "" {
 			if _, checked := usable[c.Jar]; !checked {
 				_, err := os.Stat(c.Jar) // Spark removes one that it has downloaded
@@ -107,12 +107,12 @@ func (inv *inventory) list(others bool) []byte {
 				continue
 			}
 			for i, parent := range c.Parents {
-				line += fmt.Sprint(map[int]string{0: " super:", 1: " interfaces:"}[i], " ", ids[parent])
+				line = fmt.Append(line, map[int]string{0: " super:", 1: " interfaces:"}[i], " ", ids[parent])
 			}
-			line += " source: " + c.Jar
+			line = fmt.Append(line, " source: ", c.Jar)
 		}
 		ids[c.Name], builtin[c.Name] = len(ids), c.Jar == ""
-		fmt.Fprintln(&out, line)
+		fmt.Fprintf(&out, "%s\n", line)
 	}
 	for _, line := range inv.Lambdas {
 		if words := strings.Fields(line); words[0] != "@lambda-proxy" || len(words) > 1 && builtin[words[1]] {
