@@ -55,7 +55,7 @@ func (r *Run) submit() (*attempt, error) {
 
 	out := &output{redactor: r.redactor, read: func(line string) (string, bool) { return r.read(a, line) }, show: func(line string) {
 		r.log.Line(line)
-		r.launcher.print(line)
+		r.launcher.printer.print(line)
 	}}
 	cmd.Stdout, cmd.Stderr = out, out
 	cmd.ExtraFiles = []*os.File{r.lock.File} // so that the run is live as long as spark-submit is

@@ -75,7 +75,8 @@ type Config struct {
 	NoListener bool
 
 	// Output gets what the jobs print, a whole line at a time, with their
-	// secrets masked. Nil means off. It is kept with each run in any case.
+	// secrets masked. Nil means off. It is kept with each run in any case. Once a
+	// write has taken 5 s, lines are left out here until it returns.
 	Output io.Writer
 
 	// Logger gets late jobs, retries, and trouble with what is kept. Nil means off.

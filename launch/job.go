@@ -105,6 +105,9 @@ type Command struct {
 	Pos  Position
 }
 
+// String returns the command without its arguments, which may hold secrets.
+func (c Command) String() string { return fmt.Sprintf("%s: %s", c.Pos, secret.Redact("", c.Name)) }
+
 // Flag returns the value of an option that sets no property, such as --class.
 func (j Job) Flag(name string) (value string, ok bool) {
 	for _, s := range j.Settings {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -19,7 +18,7 @@ import (
 type Launcher struct {
 	cfg     Config
 	metrics metrics
-	output  sync.Mutex
+	printer printer
 
 	// The builds of class-data archives.
 	mu         sync.Mutex
@@ -37,6 +36,7 @@ func New(cfg Config) (*Launcher, error) {
 		return nil, err
 	}
 	l := &Launcher{cfg: cfg, metrics: m}
+	l.printer.to = cfg.Output
 	l.building, l.stopBuilds = context.WithCancel(context.Background())
 	return l, nil
 }
@@ -136,12 +136,4 @@ func (l *Launcher) folder(name string) (path string, err error) {
 func (l *Launcher) store() (store.Store, error) {
 	dir, err := l.folder("runs")
 	return store.Store{Dir: dir, MaxAge: l.cfg.MaxAge, MaxBytes: l.cfg.MaxBytes}, err
-}
-
-func (l *Launcher) print(line string) {
-	if l.cfg.Output != nil {
-		l.output.Lock()
-		defer l.output.Unlock()
-		_, _ = io.WriteString(l.cfg.Output, line+"\n") // a full disk must not stall the job
-	}
 }

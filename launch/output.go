@@ -2,7 +2,10 @@ package launch
 
 import (
 	"bytes"
+	"io"
 	"strings"
+	"sync"
+	"time"
 )
 
 const (
@@ -49,6 +52,42 @@ func (o *output) flush() {
 	// frames would crowd out its causes.
 	if !strings.Contains(line, " INFO ") && !strings.HasPrefix(line, "\tat ") && strings.TrimSpace(line) != "" {
 		o.tail = append(o.tail[max(0, len(o.tail)-tailLines+1):], strings.ToValidUTF8(line[:min(len(line), 2000)], ""))
+	}
+}
+
+// A printer writes all jobs' lines to [Config.Output]. A writer that fails or stalls must
+// not hold up a job, or its end.
+type printer struct {
+	to io.Writer
+
+	mu      sync.Mutex
+	written chan struct{} // closed once the last line is
+}
+
+const maxStall = 5 * time.Second
+
+func (p *printer) print(line string) {
+	if p.to == nil {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.written != nil {
+		select {
+		case <-p.written:
+		default:
+			return
+		}
+	}
+	written := make(chan struct{})
+	p.written = written
+	go func() {
+		defer close(written)
+		_, _ = io.WriteString(p.to, line+"\n")
+	}()
+	select {
+	case <-written:
+	case <-time.After(maxStall):
 	}
 }
 

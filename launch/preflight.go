@@ -11,7 +11,6 @@ import (
 
 	"github.com/slipway/slipway/internal/secret"
 	"github.com/slipway/slipway/launch/internal/private"
-	"github.com/slipway/slipway/launch/internal/shell"
 	"github.com/slipway/slipway/launch/internal/store"
 )
 
@@ -46,7 +45,7 @@ func (l *Launcher) preflight(ctx context.Context, job Job) (c clearance, err err
 	if job.App == "" {
 		return c, errors.New("launch: the job has no App")
 	}
-	c = clearance{id: store.NewID(), job: job, verdicts: scriptVerdicts(job)}
+	c = clearance{id: store.NewID(), job: job, verdicts: commandVerdicts(job)}
 	if c.verdicts == nil {
 		bounded, cancel := context.WithTimeout(ctx, l.cfg.PreflightTimeout)
 		defer cancel()
@@ -98,24 +97,6 @@ func (l *Launcher) prepare(ctx context.Context, c *clearance) (err error) {
 		c.job.Env = append(slices.Clip(job.Env), "KRB5CCNAME=FILE:"+cache)
 	}
 	return nil
-}
-
-func scriptVerdicts(job Job) (verdicts []Verdict) {
-	refuse := func(detail, remedy string) {
-		verdicts = append(verdicts, Verdict{Check: "script", Status: Failed, Detail: detail, Remedy: remedy})
-	}
-	for _, u := range job.Unknowns() {
-		remedy := "Let the script take it from outside, as in DAY=${DAY:-$(date +%F)}, and set that variable"
-		if u.Reason == shell.NotSet {
-			remedy = "Set that variable, even to nothing, or pass that argument"
-		}
-		refuse(fmt.Sprintf("%s: %s is unknown, since %s", u.Pos, u.Text, u.Reason), remedy)
-	}
-	for _, pos := range job.Conditions {
-		refuse(fmt.Sprintf("%s: this line may keep the script from submitting, or make it submit again", pos),
-			"Give it what it asks for, or move it out of the script")
-	}
-	return verdicts
 }
 
 func (l *Launcher) runChecks(ctx context.Context, checks []Check) []Verdict {

@@ -87,3 +87,24 @@ func TestCallersOverrideAnyCheck(t *testing.T) {
 		}
 	}
 }
+
+func TestBrokenCommandIsRefused(t *testing.T) {
+	launcher, err := launch.New(launch.Config{SparkHome: fakeHome(t)})
+	must(t, err)
+	for script, want := range map[string]string{
+		"spark-submit a.py --x 1 \\ \n --y 2":                    "job.sh:2: these options",
+		`spark-submit \ --master local a.py`:                     "followed by a space",
+		"spark-submit --master local --deploy-mode cluster a.py": "no cluster mode",
+		"spark-submit --conf 'spark.db.password=hush ' a.py":     "white space",
+		"spark-submit a.py $(curl -u me:hush host)":              "$(curl ... is unknown",
+	} {
+		if _, err := launcher.Preflight(t.Context(), parse(t, script)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hush") {
+			t.Errorf("%s: got %v, want %q", script, err, want)
+		}
+	}
+	for script, want := range map[string]string{"set -e; test -n ''; spark-submit a": "exits before", "ID=$(spark-submit a | grep x)": "command substitution"} {
+		if _, err := launch.ParseScript(launch.Script{Text: script}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", script, err, want)
+		}
+	}
+}

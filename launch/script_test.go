@@ -69,6 +69,10 @@ main "$@"`,
   --day 1 \
   # --overwrite \
   true --limit 5`,
+	"comment in backquotes": "spark-submit `# first` \\\n app.py --x 1 `# why` \\\n --y 2",
+	"failures that set -e spares": `set -e; no() { return 1; }
+[ -n "" ] && echo; ! true; if no; then :; fi; no || :; while false; do :; done
+set +o errexit; false; spark-submit app.py`,
 	"argument loops": `set -- --day 1 -v --mem 2g -- -q etl -nname -x rest
 while [ $# -gt 0 ]; do
   case "$1" in --day) DAY=$2; shift 2 ;; --mem) MEM=$2; shift; shift ;; --) shift; break ;; *) shift; continue ;; esac
@@ -168,16 +172,18 @@ func TestWhatOnlyRunningCouldGiveIsUnknown(t *testing.T) {
 
 func TestUndecidedGuardIsACondition(t *testing.T) {
 	for script, lines := range map[string][]int{
-		"if [ -f /no/such ]; then\n spark-submit a\nfi":                      {1},
-		"true\nif [ ! -f /no/such ]; then exit 1; fi\nspark-submit a":        {2},
-		"die() { exit 1; }\nhdfs dfs -test -e x || die\nspark-submit a":      {2},
-		"[ $(date +%u) = 7 ] &&\n spark-submit a":                            {1},
-		": ${DAY:?}\nX=${1:?usage}\nspark-submit a":                          {1, 2},
-		"for i in 1 2 3; do\n spark-submit a\ndone":                          {1},
-		"until spark-submit a; do sleep 9; done":                             {1},
-		"f() {\n grep -q x y || return\n spark-submit a\n}; f":               {2},
-		"f() { grep -q x y || return; }; f; (false || exit); spark-submit a": nil,
-		"if grep -q x y; then echo; fi; spark-submit a || exit 1":            nil,
+		"if [ -f /no/such ]; then\n spark-submit a\nfi":                                     {1},
+		"true\nif [ ! -f /no/such ]; then exit 1; fi\nspark-submit a":                       {2},
+		"die() { exit 1; }\nhdfs dfs -test -e x || die\nspark-submit a":                     {2},
+		"[ $(date +%u) = 7 ] &&\n spark-submit a":                                           {1},
+		": ${DAY:?}\nX=${1:?usage}\nspark-submit a":                                         {1, 2},
+		"for i in 1 2 3; do\n spark-submit a\ndone":                                         {1},
+		"until spark-submit a; do sleep 9; done":                                            {1},
+		"f() {\n grep -q x y || return\n spark-submit a\n}; f":                              {2},
+		"set -eu\n[ -f /no/such ]\nhdfs dfs -test -e x\nls | grep x\nkinit\nspark-submit a": {2, 3, 4},
+		"#!/bin/bash -e\nf() { ls x || return 1; }\nf\nspark-submit a":                      {2},
+		"f() { grep -q x y || return; }; f; (false || exit); spark-submit a":                nil,
+		"if grep -q x y; then echo; fi; spark-submit a || exit 1":                           nil,
 	} {
 		var got []int
 		for _, pos := range parse(t, script).Conditions {

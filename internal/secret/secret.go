@@ -3,8 +3,10 @@ package secret
 
 import (
 	"cmp"
+	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -18,7 +20,7 @@ var (
 	secretKey = regexp.MustCompile(`(?i)` + word)
 
 	// aboutSecret matches the keys that only configure how secrets are handled.
-	aboutSecret = regexp.MustCompile(`(?i)[._-](?:enabled?|providers?|class|impl|type|path|file|uri|url|endpoint|interval|ratio|wait|regex)$` +
+	aboutSecret = regexp.MustCompile(`(?i)[._-](?:enabled?|providers?|class|impl|type|uri|url|endpoint|interval|ttl|timeout|ratio|wait|regex)$|(?:path|file)$` +
 		`|^spark\.kerberos\.|\.secret(?:s|KeyRef)\.|max[._-]?tokens|tokenizer|^pwd$`)
 
 	embedded = []*regexp.Regexp{
@@ -58,11 +60,13 @@ func InArgs(args []string) []string {
 }
 
 // Redactor returns a replacer that masks these secrets, and each line of one
-// that has several.
+// that has several, also as programs quote them.
 func Redactor(secrets []string) *strings.Replacer {
 	var parts []string
 	for _, s := range secrets {
-		parts = append(parts, strings.FieldsFunc(s, func(r rune) bool { return r == '\n' || r == '\r' })...)
+		for line := range strings.FieldsFuncSeq(s, func(r rune) bool { return r == '\n' || r == '\r' }) {
+			parts = append(parts, spellings(line)...)
+		}
 	}
 	// The longest first, or a secret that begins another would bare its end.
 	slices.SortFunc(parts, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
@@ -71,6 +75,21 @@ func Redactor(secrets []string) *strings.Replacer {
 		pairs = append(pairs, part, Mask)
 	}
 	return strings.NewReplacer(pairs...)
+}
+
+var (
+	doubled = strings.NewReplacer(`\`, `\\`)
+	asRepr  = strings.NewReplacer(`\`, `\\`, `'`, `\'`)
+)
+
+// spellings returns a secret as it is, as Python and JSON quote it, and in and out of a URL.
+func spellings(s string) []string {
+	s = strings.TrimSpace(s)
+	inside := func(quoted string) string { return quoted[1 : len(quoted)-1] }
+	decoded, _ := url.PathUnescape(s)
+	all := []string{s, doubled.Replace(s), asRepr.Replace(s), inside(strconv.Quote(s)), inside(strconv.QuoteToASCII(s)), url.QueryEscape(s), strings.TrimSpace(decoded)}
+	slices.Sort(all)
+	return slices.DeleteFunc(slices.Compact(all), func(spelling string) bool { return spelling == "" })
 }
 
 // Redact returns a setting's value with its secrets masked.

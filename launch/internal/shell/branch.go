@@ -11,7 +11,7 @@ func (w *walker) binary(cmd *syntax.BinaryCmd) status {
 		w.subshell(func() status { return w.stmt(cmd.X) })
 		return w.subshell(func() status { return w.stmt(cmd.Y) })
 	}
-	switch first := w.stmt(cmd.X); first {
+	switch first := w.tested(cmd.X); first {
 	case undecided:
 		w.perhaps(func() { w.stmt(cmd.Y) })
 		return undecided
@@ -26,7 +26,7 @@ func (w *walker) ifClause(c *syntax.IfClause) status {
 	if c == nil {
 		return succeeds
 	}
-	switch w.stmts(c.Cond) { // an else has no condition, and so succeeds
+	switch w.tested(c.Cond...) { // an else has no condition, and so succeeds
 	case succeeds:
 		return w.stmts(c.Then)
 	case fails:

@@ -112,6 +112,7 @@ func (w *walker) builtin(name string, args []string) (_ status, ok bool) {
 		w.exited = true
 	case "return":
 		w.returned = true
+		w.exited = w.failureExits() && len(args) > 0 && args[0] != "0" && known(args[0])
 	case "break", "continue":
 		w.jump, w.unsure = name, w.unsure || len(args) > 0
 	case "cd", "pushd":
@@ -171,8 +172,8 @@ func (w *walker) cd(dir string) {
 
 func (w *walker) setOptions(args []string) {
 	for i := 0; i < len(args); i++ {
-		arg := args[i]
-		switch on := strings.HasPrefix(arg, "-"); {
+		arg, on := args[i], strings.HasPrefix(args[i], "-")
+		switch {
 		case arg == "--":
 			w.args = args[i+1:]
 			return
@@ -180,11 +181,14 @@ func (w *walker) setOptions(args []string) {
 			w.args = args[i:]
 			return
 		case strings.HasSuffix(arg, "o") && i+1 < len(args):
-			if i++; args[i] == "allexport" || strings.Contains(arg, "a") {
-				w.exportAll = on
-			}
-		case strings.Contains(arg, "a"):
+			i++
+			arg += map[string]string{"allexport": "a", "errexit": "e"}[args[i]]
+		}
+		if strings.Contains(arg, "a") {
 			w.exportAll = on
+		}
+		if strings.Contains(arg, "e") {
+			w.errexit = on
 		}
 	}
 }

@@ -176,6 +176,9 @@ func (w *walker) output(stmts []*syntax.Stmt) (out string, ok bool) {
 
 // pure returns the output of a command that only computes a path.
 func (w *walker) pure(argv []string) (string, bool) {
+	if len(argv) > 0 && w.wanted(filepath.Base(argv[0])) {
+		w.wrapper = Word{"a command substitution", w.pos}
+	}
 	if !known(strings.Join(argv, "")) || len(argv) == 0 || w.functions[argv[0]] != nil {
 		return "", false
 	}

@@ -12,9 +12,9 @@ const maxRounds = 1000
 func (w *walker) whileClause(c *syntax.WhileClause) {
 	w.loop(c.Do, func(int) status {
 		if c.Until {
-			return w.stmts(c.Cond).not()
+			return w.tested(c.Cond...).not()
 		}
-		return w.stmts(c.Cond)
+		return w.tested(c.Cond...)
 	})
 }
 

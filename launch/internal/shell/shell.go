@@ -78,7 +78,7 @@ func Find(script Script, what string, wanted func(program string) bool) (Command
 		return Command{}, err
 	}
 	w := &walker{script: script, file: script.Name, wanted: wanted, functions: map[string]*syntax.Stmt{}}
-	w.state = state{vars: map[string]variable{}, args: script.Args}
+	w.state = state{vars: map[string]variable{}, args: script.Args, errexit: errexitShebang.MatchString(script.Text)}
 	for name, v := range expand.ListEnviron(script.Env...).Each {
 		if name != "IFS" { // which a shell does not inherit
 			w.vars[name] = variable{Variable: v}
@@ -123,7 +123,8 @@ func parse(name, source string) (*syntax.File, error) {
 	syntax.Walk(file, func(node syntax.Node) bool {
 		if comment, ok := node.(*syntax.Comment); ok {
 			line, _, _ := bytes.Cut(plain[comment.Hash.Offset():], []byte("\n"))
-			if line[len(line)-1] == '\\' {
+			inBackquotes := bytes.HasPrefix(line, []byte("#"+comment.Text+"`")) // which end it before the line's end
+			if line[len(line)-1] == '\\' && !inBackquotes {
 				line[len(line)-1] = ' '
 			}
 		}

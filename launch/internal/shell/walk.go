@@ -19,6 +19,7 @@ type walker struct {
 	file         string
 	pos          Pos
 	steps, depth int
+	testing      int // how many conditions the current command is a part of
 	exited       bool
 	returned     bool
 	jump         string // break or continue
@@ -37,6 +38,7 @@ type state struct {
 	vars      map[string]variable
 	args      []string
 	exportAll bool
+	errexit   bool
 
 	// blind stands for every variable not set since, once the script has run
 	// code that cannot be read.
@@ -112,9 +114,13 @@ func (w *walker) stmt(stmt *syntax.Stmt) (s status) {
 	if stmt.Background {
 		return w.subshell(func() status { return w.command(stmt.Cmd) })
 	}
-	if s = w.command(stmt.Cmd); stmt.Negated {
-		return s.not()
+	if stmt.Negated {
+		plain := *stmt
+		plain.Negated = false
+		return w.tested(&plain).not()
 	}
+	s = w.command(stmt.Cmd)
+	w.exitOnFailure(stmt.Cmd, s)
 	return s
 }
 
