@@ -11,7 +11,7 @@ func TestSecretIsMaskedAsProgramsPrintIt(t *testing.T) {
 		`hu\sh`:      {`hu\sh`, `hu\\sh`, `hu%5Csh`},
 		`h'u"sh`:     {`h'u\"sh`, `h\'u"sh`},
 		"h\u00fcsh":  {`h\u00fcsh`},
-		"hush ":      {"hush"},
+		"hush\u00a0": {"hush"},
 		"p%40ss%2Fw": {"p@ss/w"},
 	} {
 		for _, text := range printed {
