@@ -6,7 +6,7 @@ TEST := SLIPWAY_REQUIRE_SERVERS=1 go test -race -count=1 -p 1 -timeout 20m
 PYTHON_FILES = $(shell find . -name '*.py' -not -path './.git/*')
 JAVA_FILES = $(shell find . -name '*.java' -not -path './.git/*')
 
-.PHONY: demo test test-full lint bench setup setup-full
+.PHONY: demo test test-full lint bench keys setup setup-full
 
 # The main job against local servers. JOB=FILE TABLE=NAME runs your own, and ARGS
 # go to examples/pipeline.
@@ -38,8 +38,12 @@ lint:
 bench: setup
 	@go run ./internal/cmd/bench $(ONLY)
 
+# The advisor's table of keys, from upstream's jars.
+keys:
+	go run ./internal/cmd/keys advisor/internal/keys/keys.tsv
+
 setup:
-	@$(SETUP) spark hudi delta clickhouse dnsmasq moto kerberos hive-4 hdfs yarn iceberg-rest >/dev/null
+	@$(SETUP) spark hudi delta clickhouse clickhouse-jdbc dnsmasq moto kerberos hive-4 hdfs yarn iceberg-rest >/dev/null
 
 setup-full: setup
 	@SLIPWAY_SPARK=4.1 $(SETUP) spark hive-3 >/dev/null

@@ -2,9 +2,12 @@ package advisor
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/slipway/slipway/catalog"
+	"github.com/slipway/slipway/internal/secret"
 	"github.com/slipway/slipway/launch"
 )
 
@@ -13,11 +16,22 @@ type Input struct {
 	// Job has its Defaults too if it comes from [launch.Launcher.Resolve].
 	Job launch.Job
 
-	// Spark is what will run the job.
+	// Spark is what will run the job. Version, Scala and Java may be set by hand.
 	Spark launch.Installation
+
+	// Options are what the application's code sets: Hudi's write options, those of a JDBC
+	// source or sink with its url, and HikariCP's. Only Key and Value are required.
+	Options []launch.Setting
 
 	// Tables are the tables that the job reads.
 	Tables []catalog.Health
+
+	// Queue is the YARN queue that the job runs in.
+	Queue launch.Queue
+
+	// Suppress drops findings, each given as a rule's id or as id:key. A job can list
+	// more in its setting spark.slipway.suppress, with commas between them.
+	Suppress []string
 }
 
 // A Rule looks for one kind of mistake.
@@ -36,49 +50,104 @@ type Rule struct {
 	Run func(Input) ([]Finding, error)
 }
 
-// Rules returns the standard rules.
-func Rules() []Rule {
-	return []Rule{
-		brokenContinuation, optionAfterApp, skippedCommand,
-		droppedKey, badMemory, exposedSecret,
-		icebergRuntime, catalogTypeAndImpl,
-		smallFiles,
+// Rules returns the standard rules, except those with these ids.
+func Rules(except ...string) []Rule {
+	var rules []Rule
+	for _, group := range groups {
+		rules = append(rules, group.rules...)
 	}
+	return slices.DeleteFunc(rules, func(r Rule) bool { return slices.Contains(except, r.ID) })
 }
+
+var groups = []struct {
+	title string
+	rules []Rule
+}{
+	{"The script", []Rule{brokenContinuation, optionAfterApp, overriddenSetting, skippedCommand, exposedSecret}},
+	{"Keys", []Rule{droppedKey, lateSetting, unknownKey, keyVersion, badValue, outOfRange, cancelledKey}},
+	{"Versions", []Rule{javaVersion, libraryVersion, duplicateLibrary, scalaVersion}},
+	{"Lake wiring", []Rule{
+		className, missingWiring, catalogTypeAndImpl, incompleteCatalog, metastoreTimeout, catalogCache, manifestCache, kerberosRenewal,
+		hudiClustering, hudiLocks,
+	}},
+	{"Queries", []Rule{optimizationOff, broadcastThreshold, compression, restatedDefault}},
+	{"Resources", []Rule{impossibleResources, queueFit, totalRequest}},
+	{"Writing to ClickHouse", []Rule{dnsCache, roundRobinName, multiHostURL, jdbcOption, hikariLifetimes, duplicateRows}},
+	{"Tables", []Rule{smallFiles, deleteFiles, tableMetadata, wideSchema, rowFormat, planningMemory}},
+}
+
+// maxRounds ends rules whose fixes undo each other.
+const maxRounds = 8
 
 // Advise applies rules to a job, or the standard [Rules] if none is given. It
 // does no I/O.
+//
+// A fix can uncover another mistake, such as a bad value under a mistyped key. So it
+// makes the fixes and looks again, and what it then finds has a later Round.
 func Advise(in Input, rules ...Rule) Report {
-	if len(rules) == 0 {
+	if rules == nil { // an empty list is the caller's choice
 		rules = Rules()
 	}
 	report := Report{Findings: []Finding{}}
-	for _, rule := range rules {
-		findings, err := rule.Run(in)
-		if err != nil {
-			report.NotRun = append(report.NotRun, NotRun{rule.ID, err.Error()})
+	for round := range maxRounds {
+		found, notRun := in.look(rules)
+		if round == 0 {
+			report.NotRun = notRun
 		}
-		for _, f := range findings {
-			f.Rule, f.Source = rule.ID, rule.Source
-			report.Findings = append(report.Findings, f)
+		var fresh Report
+		for _, f := range found {
+			known := slices.ContainsFunc(report.Findings, func(old Finding) bool {
+				return old.Rule == f.Rule && old.Key == f.Key && old.Pos == f.Pos && (f.Fix == nil || reflect.DeepEqual(old.Fix, f.Fix))
+			})
+			if f.Round = round; !known {
+				fresh.Findings = append(fresh.Findings, f)
+			}
 		}
+		report.Findings = append(report.Findings, fresh.Findings...)
+		if !slices.ContainsFunc(fresh.Findings, func(f Finding) bool { return f.Fix != nil }) {
+			break
+		}
+		in.Job, in.Options = fresh.Apply(in.Job), fresh.ApplyOptions(in.Options)
 	}
-	slices.SortStableFunc(report.Findings, func(a, b Finding) int {
-		return cmp.Or(slices.Index(severities, a.Severity)-slices.Index(severities, b.Severity),
-			cmp.Compare(a.Pos.File, b.Pos.File), a.Pos.Line-b.Pos.Line)
-	})
+	slices.SortStableFunc(report.Findings, func(a, b Finding) int { return a.Severity.rank() - b.Severity.rank() })
 	return report
 }
 
-// about starts a finding on a setting.
-func about(s launch.Setting, severity Severity, message string, fix ...Edit) Finding {
-	return Finding{Severity: severity, Key: s.Key, Pos: s.Pos, Message: message, Evidence: s.String(), Fix: fix}
+// look returns one round's findings, in the order in which their fixes are made.
+func (in Input) look(rules []Rule) (found []Finding, notRun []NotRun) {
+	suppressed := append(list(in.Job.Get("spark.slipway.suppress")), in.Suppress...)
+	redact := in.redactor().Replace
+	for _, rule := range rules {
+		if slices.Contains(suppressed, rule.ID) {
+			continue
+		}
+		if rule.Run == nil {
+			notRun = append(notRun, NotRun{rule.ID, "it has no Run"})
+			continue
+		}
+		findings, err := rule.Run(in)
+		if err != nil {
+			notRun = append(notRun, NotRun{rule.ID, err.Error()})
+		}
+		for _, f := range findings {
+			f.Rule, f.Source, f.Evidence = rule.ID, cmp.Or(f.Source, rule.Source), redact(f.Evidence)
+			if f.Message = redact(f.Message); !slices.Contains(suppressed, rule.ID+":"+f.Key) {
+				found = append(found, f)
+			}
+		}
+	}
+	slices.SortStableFunc(found, func(a, b Finding) int {
+		return cmp.Or(a.Severity.rank()-b.Severity.rank(), cmp.Compare(a.Pos.File, b.Pos.File), a.Pos.Line-b.Pos.Line)
+	})
+	return found, notRun
 }
 
-// removal returns the fix that drops a setting, unless a file gives it.
-func removal(s launch.Setting) []Edit {
-	if s.Flag == "" {
-		return nil
+// redactor is the last defence, above all for callers' rules. A short secret would
+// garble every message, and evidence from a setting has it masked already.
+func (in Input) redactor() *strings.Replacer {
+	secrets := secret.InArgs(in.Job.Args)
+	for _, s := range slices.Concat(in.Job.Defaults, in.Job.Settings, in.Options) {
+		secrets = append(secrets, secret.In(s.Key, s.Value)...)
 	}
-	return []Edit{{Key: s.Key, Remove: true}}
+	return secret.Redactor(slices.DeleteFunc(secrets, func(s string) bool { return len(s) < 6 }))
 }

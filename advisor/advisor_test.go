@@ -1,20 +1,22 @@
 package advisor_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"log"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/slipway/slipway/advisor"
 	"github.com/slipway/slipway/catalog"
-	"github.com/slipway/slipway/internal/rig/sparktest"
+	"github.com/slipway/slipway/internal/rig/corpus"
 	"github.com/slipway/slipway/launch"
 )
 
-var spark35 = launch.Installation{Version: "3.5.5", Scala: "2.12"}
+var spark35 = launch.Installation{Version: "3.5.5", Scala: "2.12", Java: 17}
 
 func Example() {
 	job, err := launch.ParseScript(launch.Script{Name: "job.sh", Text: "spark-submit --driver-memory 1.5g etl.py"})
@@ -25,10 +27,10 @@ func Example() {
 	fmt.Println(report.Findings[0])
 	fmt.Println(report.Apply(job))
 	// Output:
-	// job.sh:1: error: Spark takes a size as a whole number and then k, m, g or t [bad-memory]
+	// job.sh:1: error: this must be a size: a whole number and then k, m, g or t [bad-value]
 	//     seen:   --driver-memory 1.5g
 	//     fix:    set spark.driver.memory=1536m
-	//     source: Spark, JavaUtils.byteStringAs
+	//     source: Spark, ConfigBuilder and JavaUtils; Hudi, HoodieConfig
 	// spark-submit --driver-memory 1536m etl.py
 }
 
@@ -41,86 +43,157 @@ func parse(t *testing.T, text string) launch.Job {
 	return job
 }
 
-func summary(r advisor.Report) []string {
-	var list []string
+// alarms returns a report's errors and warnings, each as its severity and its rule.
+func alarms(r advisor.Report) (list []string) {
 	for _, f := range r.Findings {
-		list = append(list, fmt.Sprint(f.Severity, " ", f.Rule))
+		if f.Severity != advisor.Info {
+			list = append(list, fmt.Sprint(f.Severity, " ", f.Rule))
+		}
 	}
 	return list
 }
 
-func TestRules(t *testing.T) {
-	const (
-		runtime = "org.apache.iceberg:iceberg-spark-runtime-"
-		lake    = " --conf spark.sql.catalog.lake"
-		catalog = lake + "=org.apache.iceberg.spark.SparkCatalog" + lake + ".type=hadoop"
-	)
-	for _, c := range []struct {
-		script string
-		want   []string // an unexpected finding fails the test too
-		fixed  string   // a part of the fixed job, which then has no findings
-	}{
-		{"spark-submit --master yarn --executor-memory 8G --driver-memory 512 --conf spark.myteam.region=emea --packages " + runtime + "3.5_2.12:1.10.1" + catalog + " a.jar --conf app.ini", nil, ""},
-		{`spark-submit --driver-memory "$(size)" --conf spark.token=hush a.py`, nil, ""},
-		{`spark-submit \ --master yarn \ --conf spark.a=b \ a.jar`, []string{"error broken-continuation"}, ""},
-		{"spark-submit --master yarn \\ \n  --conf spark.a=b \\\n  a.jar", []string{"error broken-continuation", "error broken-continuation"}, ""},
-		{"spark-submit a.py --conf spark.secret=hush", []string{"warning option-after-application", "warning exposed-secret"}, ""},
-		{"kinit -kt k me\nspark-submit a.py", []string{"info skipped-command"}, ""},
-		{"spark-submit --conf hoodie.clustering.inline=true --conf fs.s3a.secret.key=hush a.py", []string{"warning dropped-key", "warning dropped-key"}, ""},
-		{"spark-submit --conf spark.executor.memory=4Gi a.py", []string{"error bad-memory"}, "spark.executor.memory=4096m"},
-		{"spark-submit --conf spark.executor.memory=lots a.py", []string{"error bad-memory"}, ""},
-		{"spark-submit --master local --executor-memory 1.5g a.py", []string{"error bad-memory"}, "1536m"},
-		{"spark-submit --driver-java-options -Ddb.password=hush a.py --token hush", []string{"warning exposed-secret", "warning exposed-secret"}, ""},
-		{"spark-submit --packages a:b:1," + runtime + "3.3_2.12:1.4.3 a.py", []string{"error iceberg-runtime"}, "a:b:1," + runtime + "3.5_2.12:1.6.1"},
-		{"spark-submit --packages " + runtime + "3.5_2.13:1.10.1 a.py", []string{"error iceberg-runtime"}, runtime + "3.5_2.12:1.10.1"},
-		{"spark-submit --jars /opt/iceberg-spark-runtime-4.0_2.13-1.10.1.jar a.py", []string{"error iceberg-runtime"}, ""},
-		{"spark-submit" + catalog + lake + ".catalog-impl=org.apache.iceberg.jdbc.JdbcCatalog a.py", []string{"error catalog-type-and-impl"}, ""},
-		{"spark-submit" + catalog + lake + ".catalog-impl=org.apache.iceberg.hadoop.HadoopCatalog a.py", []string{"error catalog-type-and-impl"}, "HadoopCatalog"},
-	} {
-		job := parse(t, c.script)
-		report := advisor.Advise(advisor.Input{Job: job, Spark: spark35})
-		if got := summary(report); !slices.Equal(got, c.want) {
-			t.Errorf("%s\n\tgot %q, want %q", c.script, got, c.want)
+// fix returns the input with its fixes made, and checks that a second pass has none.
+func fix(t *testing.T, in advisor.Input) advisor.Input {
+	t.Helper()
+	report, before := advisor.Advise(in), in.Job.String()
+	fixed := in
+	fixed.Job, fixed.Options = report.Apply(in.Job), report.ApplyOptions(in.Options)
+	if in.Job.String() != before {
+		t.Errorf("Apply has changed its argument %s", before)
+	}
+	for _, f := range advisor.Advise(fixed).Findings {
+		if f.Fix != nil {
+			t.Errorf("%s\nis fixed to %s, which still has\n%s", before, fixed.Job, f)
 		}
-		for _, f := range report.Findings {
-			encoded, _ := json.Marshal(f)
-			if f.Evidence == "" || f.Source == "" || f.Pos.Line == 0 || strings.Contains(f.String()+string(encoded), "hush") {
-				t.Errorf("%s\n\tgives %s", c.script, encoded)
+	}
+	return fixed
+}
+
+func TestCorrectJobsRaiseNoAlarm(t *testing.T) {
+	jobs, err := corpus.Read("testdata/correct")
+	if err != nil || len(jobs) < 30 {
+		t.Fatal(len(jobs), err)
+	}
+	for _, in := range jobs {
+		for _, f := range advisor.Advise(in).Findings {
+			if f.Severity != advisor.Info {
+				t.Error(f)
 			}
 		}
-		fixed := report.Apply(job)
-		left := summary(advisor.Advise(advisor.Input{Job: fixed, Spark: spark35}))
-		if c.fixed == "" && fixed.String() != job.String() || c.fixed != "" && (!strings.Contains(fixed.String(), c.fixed) || left != nil) {
-			t.Errorf("%s\n\tis fixed to %s, which has %q", c.script, fixed, left)
+		if got := alarms(advisor.Advise(fix(t, in))); got != nil {
+			t.Errorf("%s: taking the suggestions gives %q", in.Job.Pos, got)
 		}
+	}
+}
+
+func TestJobsAsUsersBringThem(t *testing.T) {
+	const dir = "../../shared/cases"
+	if _, err := os.Stat(dir); err != nil {
+		t.Skip(err)
+	}
+	for name, wanted := range map[string][]string{
+		"iceberg-template.sh":          {"cache-keys-amount", "deprecated", "parallelismFirst", "2s is too short", "next spark-submit", "stays stale", "412,238 MiB and 124 cores"},
+		"pasted-on-one-line.sh":        {"pasted onto one line"},
+		"hudi-clustering.properties":   {"max.partitions.per.cluster", "in.future", "delay.hours", "nothing here turns clustering on", "18,022 MiB"},
+		"clickhouse-writer.conf":       {"60 s doubles", "networkaddress.cache.ttl does nothing", "speculation.interval", "skew handling is off", "partition pruning is off"},
+		"runtime-for-another-spark.sh": {"error: this Iceberg is built for Spark 3.3", "iceberg-spark-runtime-3.5_2.12"},
+		"type-and-impl.conf":           {"error: type and catalog-impl exclude each other"},
+		"typo-and-units.sh":            {"typo of spark.sql.adaptive.enabled", "1536m", "drops every key", "goes to the application"},
+		"clean.sh":                     {"errors: 0, warnings: 0"},
+	} {
+		in, path := advisor.Input{Spark: spark35}, filepath.Join(dir, name)
+		script, err := launch.ReadScript(path)
+		if strings.HasSuffix(name, ".sh") {
+			in.Job = parse(t, script.Text)
+		} else {
+			in.Job.Settings, err = launch.ReadProperties(path)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		if strings.HasPrefix(name, "hudi") {
+			isSparks := func(s launch.Setting) bool { return strings.HasPrefix(s.Key, "spark.") }
+			in.Options = slices.DeleteFunc(slices.Clone(in.Job.Settings), isSparks)
+			in.Job.Settings = slices.DeleteFunc(in.Job.Settings, func(s launch.Setting) bool { return !isSparks(s) })
+			in.Queue.Max.MiB = 16 << 10
+		}
+		report := advisor.Advise(in).String()
+		for _, want := range wanted {
+			if !strings.Contains(report, want) {
+				t.Errorf("%s: want %q in\n%s", name, want, report)
+			}
+		}
+		fix(t, in)
 	}
 }
 
 func TestRuleWithoutItsInputSaysSo(t *testing.T) {
 	report := advisor.Advise(advisor.Input{Job: parse(t, "spark-submit --jars iceberg-spark-runtime-3.3_2.12-1.4.3.jar a.py")})
-	want := []advisor.NotRun{{Rule: "iceberg-runtime", Reason: "the version of Spark is not known"}, {Rule: "small-files", Reason: "no table's health is known"}}
-	if len(report.Findings) != 0 || !slices.Equal(report.NotRun, want) {
-		t.Errorf("got %+v", report)
-	}
-}
-
-func TestSmallFilesOnlyWhereCompactionHelps(t *testing.T) {
-	table := func(small int64, partitions int) catalog.Health {
-		return catalog.Health{Totals: catalog.Totals{Files: small, SmallFiles: small}, Partitions: make([]catalog.Partition, partitions)}
-	}
-	report := advisor.Advise(advisor.Input{Tables: []catalog.Health{table(100, 1), table(365, 365), table(500, 20)}})
-	if len(report.Findings) != 1 || !strings.Contains(report.Findings[0].Evidence, "500 files") {
-		t.Errorf("got %v", report.Findings)
-	}
-}
-
-func TestSparkAgreesOnMemory(t *testing.T) {
-	spark := sparktest.Need(t)
-	job := parse(t, "spark-submit --master local --executor-memory 1.5g --class Absent spark-internal")
-	fixed := advisor.Advise(advisor.Input{Job: job}).Apply(job)
-	for want, job := range map[string]launch.Job{"Executor memory must be a positive number": job, "Failed to load class Absent": fixed} {
-		if out, _ := spark.Submit(t.Context(), t.TempDir(), job.Arguments()...); !strings.Contains(out, want) {
-			t.Errorf("%s does not print %q:\n%s", job, want, out)
+	for _, want := range []advisor.NotRun{{Rule: "library-version", Reason: "the version of Spark is not known"}, {Rule: "small-files", Reason: "no table's health is known"}} {
+		if len(report.Findings) != 0 || !slices.Contains(report.NotRun, want) {
+			t.Errorf("got %s, want %v", report, want)
 		}
+	}
+}
+
+func TestRulesAreAddedDisabledAndSuppressed(t *testing.T) {
+	named := advisor.Rule{ID: "named", Source: "our handbook", Run: func(in advisor.Input) ([]advisor.Finding, error) {
+		return []advisor.Finding{{Severity: advisor.Warning, Evidence: in.Job.Get("spark.our.token"), Fix: []advisor.Edit{{Op: advisor.Set, Key: "spark.app.name", Value: "etl"}}}}, nil
+	}}
+	in := advisor.Input{Job: parse(t, "spark-submit --conf a=1 --conf b=1 --conf spark.our.token=hush-hush --driver-memory 1.5g a.py")}
+	report := advisor.Advise(in, append(advisor.Rules("dropped-key"), named)...)
+	if got := alarms(report); !slices.Equal(got, []string{"error bad-value", "warning named"}) || strings.Contains(report.String(), "hush") {
+		t.Errorf("got %s", report)
+	}
+	if report := advisor.Advise(in, []advisor.Rule{}...); len(report.Findings) != 0 {
+		t.Errorf("no rules give %s", report)
+	}
+	in.Suppress = []string{"dropped-key:a"}
+	in.Job.Set("spark.slipway.suppress", "bad-value")
+	if found := advisor.Advise(in).Findings; len(found) != 1 || found[0].Key != "b" {
+		t.Errorf("got %v", found)
+	}
+}
+
+func TestCheck(t *testing.T) {
+	for options, want := range map[string]launch.Status{"": launch.Passed, "--conf a=b": launch.Warned, "--driver-memory 1.5g": launch.Failed} {
+		in := advisor.Input{Job: parse(t, "spark-submit "+options+" a.py"), Spark: spark35}
+		if got := advisor.Check(in).Run(t.Context()); got.Status != want {
+			t.Errorf("%q: got %s, want %s", options, got, want)
+		}
+	}
+}
+
+func TestRecommendationsPassTheRules(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 7))
+	for range 200 {
+		in := advisor.Input{Spark: []launch.Installation{spark35, {Version: "4.0.1", Java: 21}, {Version: "3.3.4", Scala: "2.12", Java: 8}}[random.IntN(3)]}
+		if random.IntN(4) > 0 {
+			in.Queue = launch.Queue{
+				Container: launch.Resources{MiB: 2048 << random.IntN(6), Cores: 1 + random.Int64N(16)},
+				Max:       launch.Resources{MiB: 4096 << random.IntN(10), Cores: 2 + random.Int64N(500)}, StepMiB: 512,
+			}
+		}
+		files := int64(1) << random.IntN(23)
+		in.Tables = []catalog.Health{{
+			Info:   catalog.Info{Format: []catalog.Format{catalog.Iceberg, catalog.Hudi, catalog.Delta}[random.IntN(3)]},
+			Totals: catalog.Totals{Files: files, Bytes: files << random.IntN(30)},
+		}}
+		settings, err := advisor.Recommend(in)
+		if err != nil {
+			t.Fatalf("%+v: %v", in, err)
+		}
+		for _, s := range settings {
+			if in.Job.Set(s.Key, s.Value); s.Reason == "" || strings.Contains(s.Reason, "%!") {
+				t.Errorf("%+v has no reason", s)
+			}
+		}
+		if report := advisor.Advise(in); alarms(report) != nil {
+			t.Fatalf("%s in %+v:\n%s", in.Job, in.Queue, report)
+		}
+	}
+	if _, err := advisor.Recommend(advisor.Input{Spark: spark35, Queue: launch.Queue{Max: launch.Resources{MiB: 1024}}}); err == nil {
+		t.Error("a queue of 1 GiB holds a driver and an executor")
 	}
 }

@@ -8,4 +8,5 @@
 //     means that a setting does nothing or does harm. [Info] is a suggestion.
 //   - A correct job gets no error and no warning.
 //   - A rule that lacks its input says that it did not run.
+//   - A version that is newer than the rules know is never an error by itself.
 package advisor

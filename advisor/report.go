@@ -18,7 +18,7 @@ const (
 	Info    Severity = "info"    // a suggestion
 )
 
-var severities = []Severity{Error, Warning, Info}
+func (s Severity) rank() int { return slices.Index([]Severity{Error, Warning, Info}, s) }
 
 // A Finding is one thing that a rule has found. It holds no secret.
 type Finding struct {
@@ -30,20 +30,9 @@ type Finding struct {
 	Evidence string          `json:"evidence"`
 	Source   string          `json:"source"`
 	Fix      []Edit          `json:"fix,omitempty"`
-}
 
-// An Edit sets or removes one property of a job.
-type Edit struct {
-	Key    string `json:"key"`
-	Value  string `json:"value,omitempty"`
-	Remove bool   `json:"remove,omitempty"`
-}
-
-func (e Edit) String() string {
-	if e.Remove {
-		return "remove " + e.Key
-	}
-	return fmt.Sprintf("set %s=%s", e.Key, e.Value)
+	// Round is above zero if it shows only once the fixes of earlier rounds are made.
+	Round int `json:"round,omitempty"`
 }
 
 // String returns the finding as a few lines for people.
@@ -52,11 +41,20 @@ func (f Finding) String() string {
 	if f.Pos != (launch.Position{}) {
 		fmt.Fprintf(&out, "%s: ", f.Pos)
 	}
-	fmt.Fprintf(&out, "%s: %s [%s]\n    seen:   %s\n", f.Severity, f.Message, f.Rule, f.Evidence)
-	for _, edit := range f.Fix {
-		fmt.Fprintf(&out, "    fix:    %s\n", edit)
+	if fmt.Fprintf(&out, "%s", f.Severity); f.Round > 0 {
+		out.WriteString(", after the other fixes")
 	}
-	fmt.Fprintf(&out, "    source: %s", f.Source)
+	fmt.Fprintf(&out, ": %s [%s]", f.Message, f.Rule)
+	detail := func(label, text string) {
+		if text != "" {
+			fmt.Fprintf(&out, "\n    %-8s%s", label+":", text)
+		}
+	}
+	detail("seen", f.Evidence)
+	for _, edit := range f.Fix {
+		detail("fix", edit.String())
+	}
+	detail("source", f.Source)
 	return out.String()
 }
 
@@ -72,22 +70,29 @@ type NotRun struct {
 	Reason string `json:"reason"`
 }
 
-// Has reports whether there is a finding of this severity.
+// Has reports whether the job has a finding of this severity as it is, before any fix.
 func (r Report) Has(severity Severity) bool {
-	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity == severity })
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity == severity && f.Round == 0 })
 }
 
-// Apply returns the job with every fix made. To take only some, filter Findings
-// first.
-func (r Report) Apply(job launch.Job) launch.Job {
+// String returns the report for people.
+func (r Report) String() string {
+	var out strings.Builder
+	counts := map[Severity]int{}
 	for _, f := range r.Findings {
-		for _, edit := range f.Fix {
-			if edit.Remove {
-				job.Unset(edit.Key)
-			} else {
-				job.Set(edit.Key, edit.Value)
-			}
+		fmt.Fprintf(&out, "%s\n\n", f)
+		counts[f.Severity]++
+	}
+	var reasons []string
+	rules := map[string][]string{}
+	for _, n := range r.NotRun {
+		if rules[n.Reason] = append(rules[n.Reason], n.Rule); len(rules[n.Reason]) == 1 {
+			reasons = append(reasons, n.Reason)
 		}
 	}
-	return job
+	for _, reason := range reasons {
+		fmt.Fprintf(&out, "not run, since %s: %s\n", reason, strings.Join(rules[reason], ", "))
+	}
+	fmt.Fprintf(&out, "errors: %d, warnings: %d, suggestions: %d", counts[Error], counts[Warning], counts[Info])
+	return out.String()
 }

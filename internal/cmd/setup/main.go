@@ -23,20 +23,21 @@ func run(names []string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	known := map[string]tools.Tool{
-		"spark":         tools.Spark(),
-		"hudi":          tools.Hudi,
-		"delta":         tools.Delta,
-		"hdfs":          tools.HDFS,
-		"yarn":          tools.YARN,
-		"hive-3":        tools.Hive3,
-		"hive-4":        tools.Hive4,
-		"iceberg-rest":  tools.IcebergREST,
-		"clickhouse":    tools.ClickHouse,
-		"dnsmasq":       tools.Dnsmasq,
-		"moto":          tools.Moto,
-		"kerberos":      tools.Kerberos,
-		"golangci-lint": tools.GolangciLint,
-		"python-lint":   tools.PythonLint,
+		"spark":           tools.Spark(),
+		"hudi":            tools.Hudi,
+		"delta":           tools.Delta,
+		"hdfs":            tools.HDFS,
+		"yarn":            tools.YARN,
+		"hive-3":          tools.Hive3,
+		"hive-4":          tools.Hive4,
+		"iceberg-rest":    tools.IcebergREST,
+		"clickhouse-jdbc": tools.ClickHouseJDBC,
+		"clickhouse":      tools.ClickHouse,
+		"dnsmasq":         tools.Dnsmasq,
+		"moto":            tools.Moto,
+		"kerberos":        tools.Kerberos,
+		"golangci-lint":   tools.GolangciLint,
+		"python-lint":     tools.PythonLint,
 	}
 	for _, name := range names {
 		tool, ok := known[name]

@@ -1,0 +1,41 @@
+package advisor
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/slipway/slipway/launch"
+)
+
+// Check returns the preflight check "advisor". It fails on an error, and warns on a
+// warning. Without Input.Spark it looks at the installation that the job resolves to.
+func Check(in Input, rules ...Rule) launch.Check {
+	return launch.Check{Name: "advisor", Run: func(context.Context) launch.Verdict {
+		in := in
+		if launcher, err := launch.New(launch.Config{SparkHome: in.Job.Getenv("SPARK_HOME")}); err == nil && in.Spark.Version == "" {
+			_, in.Spark, _ = launcher.Resolve(in.Job)
+		}
+		report := Advise(in, rules...)
+		for i, severity := range []Severity{Error, Warning} {
+			var found, fixes []string
+			for _, f := range report.Findings {
+				if f.Severity != severity || f.Round > 0 {
+					continue
+				}
+				found = append(found, fmt.Sprintf("%s: %s [%s]", f.Evidence, f.Message, f.Rule))
+				for _, edit := range f.Fix {
+					fixes = append(fixes, edit.String())
+				}
+			}
+			if found != nil {
+				v := launch.Verdict{Status: []launch.Status{launch.Failed, launch.Warned}[i], Detail: strings.Join(found, "; ")}
+				if fixes != nil {
+					v.Remedy = "To fix it, " + strings.Join(fixes, "; ")
+				}
+				return v
+			}
+		}
+		return launch.Verdict{Status: launch.Passed, Detail: "it has found no error and no warning"}
+	}}
+}

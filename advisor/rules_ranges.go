@@ -1,0 +1,64 @@
+package advisor
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/slipway/slipway/launch"
+)
+
+// choices are those of keys that upstream declares as plain text, and checks later.
+var choices = map[string]string{
+	"spark.submit.deployMode":                  "client,cluster",
+	"spark.sql.sources.partitionOverwriteMode": "static,dynamic",
+	"hoodie.datasource.write.table.type":       "COPY_ON_WRITE,MERGE_ON_READ",
+}
+
+var positive = []string{"spark.sql.shuffle.partitions", "spark.default.parallelism", "spark.executor.cores", "spark.task.cpus", "spark.task.maxFailures"}
+
+var knownMaster = regexp.MustCompile(`^(yarn|spark|mesos|k8s|local)`)
+
+var outOfRange = Rule{
+	ID:     "out-of-range",
+	Doc:    "A value of the right type that Spark or Hudi refuses, for the keys that are set most often.",
+	Source: "Spark, SparkSubmit.prepareSubmitEnvironment, ConfigBuilder.checkValue, KryoSerializer and JDBCOptions; Hudi, HoodieTableType",
+	Run: func(in Input) (findings []Finding, _ error) {
+		hudi := in.hudi()
+		all := in.settings()
+		for _, name := range slices.Sorted(maps.Keys(choices)) {
+			v := hudi[name]
+			if i := slices.IndexFunc(all, func(v value) bool { return v.Key == name }); i >= 0 {
+				v = all[i]
+			}
+			if f, bad := judge(v, "enum:"+choices[name]); bad && v.set() {
+				findings = append(findings, f)
+			}
+		}
+		fail := func(v value, when bool, message string) {
+			if v.set() && when {
+				findings = append(findings, v.finding(Error, message))
+			}
+		}
+		for _, key := range positive {
+			n, ok := in.setting(key).number()
+			fail(in.setting(key), ok && n < 1, "this must be at least 1")
+		}
+		for _, key := range []string{"spark.memory.fraction", "spark.memory.storageFraction"} {
+			share, _ := strconv.ParseFloat(in.setting(key).text(), 64)
+			fail(in.setting(key), share < 0 || share > 1, "this is a share, between 0 and 1")
+		}
+		buffer := in.setting("spark.kryoserializer.buffer.max")
+		bytes, _ := launch.ParseBytes(buffer.Value, 1<<20)
+		fail(buffer, bytes >= 2<<30, "Kryo's buffer must be smaller than 2 GiB")
+		batch := in.option("batchsize")
+		n, _ := batch.number()
+		fail(batch, n < 1, "this must be a whole number above zero")
+		if master := in.setting("spark.master"); master.set() && !knownMaster.MatchString(master.Value) && !master.Shared && !strings.Contains(master.Value, "://") {
+			findings = append(findings, master.finding(Error, "a master is yarn or local, or begins with spark:// or k8s://"))
+		}
+		return findings, nil
+	},
+}
