@@ -16,6 +16,7 @@ import (
 )
 
 var groups = map[string]func(context.Context) error{
+	"advisor":  benchAdvisor,
 	"catalog":  benchCatalog,
 	"dnsguard": benchDNSGuard,
 	"launch":   benchLaunch,

@@ -1,0 +1,184 @@
+// Command doctor says what is wrong with a Spark job before it runs.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/advisor"
+)
+
+const usage = `Usage: doctor [flags] FILE
+
+Says what is wrong with a Spark job. The end of FILE's name tells what it holds:
+
+  .conf        Spark's settings, as in spark-defaults.conf
+  .properties  those, and options that the application's code sets
+  any other    a shell script that calls spark-submit, which is not run
+
+It opens no connection without --preflight, except to a --table that is not local.
+The exit status is 0, or 1 if a finding is an error, or 2 for bad usage or input.
+
+Flags:
+`
+
+type options struct {
+	json, fix, preflight, recommend bool
+
+	file, codeOptions string
+	tables            []string
+	given             advisor.Input // what the flags say of Spark, the queue and findings to suppress
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	status := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	stop()
+	os.Exit(status)
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status int) {
+	var report advisor.Report
+	o, err := parseFlags(args, stdout)
+	if err == nil {
+		report, err = examine(ctx, o, stdout, stderr)
+	}
+	switch {
+	case err != nil && !errors.Is(err, flag.ErrHelp):
+		fmt.Fprintln(stderr, "doctor:", printable(err.Error()))
+		return 2
+	case report.Has(advisor.Error):
+		return 1
+	}
+	return 0
+}
+
+func parseFlags(args []string, stdout io.Writer) (o options, _ error) {
+	flags := flag.NewFlagSet("doctor", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.BoolVar(&o.json, "json", false, "print JSON")
+	flags.BoolVar(&o.fix, "fix", false, "print the fixed script, and the findings on standard error")
+	flags.BoolVar(&o.preflight, "preflight", false, "also check the job's files, catalogs, ticket and queue")
+	flags.BoolVar(&o.recommend, "recommend", false, "print settings to start from, instead of findings; FILE is optional")
+	flags.StringVar(&o.codeOptions, "options", "", "read what the application's code sets from the properties in `FILE`")
+	flags.Func("spark-version", "the `VERSION` of Spark, by default the installed one", version(&o.given.Spark.Version))
+	flags.Func("scala-version", "the `VERSION` of Scala", version(&o.given.Spark.Scala))
+	flags.Func("java-version", "the feature release of Java, such as 17 (`N`)", count(&o.given.Spark.Java))
+	flags.Func("queue-mib", "the YARN queue's memory in all, in `MiB`", count(&o.given.Queue.Max.MiB))
+	flags.Func("queue-cores", "the YARN queue's cores in all (`N`)", count(&o.given.Queue.Max.Cores))
+	flags.Func("container-mib", "the queue's largest container, in `MiB`", count(&o.given.Queue.Container.MiB))
+	flags.Func("table", "the `PATH` of a table that the job reads; may be repeated", appendTo(&o.tables))
+	flags.Func("suppress", "drop the findings of a `RULE`, or of RULE:KEY; may be repeated", appendTo(&o.given.Suppress))
+	err := flags.Parse(args)
+	if o.file = flags.Arg(0); err == nil && flags.NArg() > 1 { // flags may follow the file
+		if err = flags.Parse(flags.Args()[1:]); err == nil && flags.NArg() > 0 {
+			err = errors.New("give only one file")
+		}
+	}
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		fmt.Fprint(stdout, usage)
+		flags.SetOutput(stdout)
+		flags.PrintDefaults()
+	case err != nil:
+	case o.file == "" && o.codeOptions == "" && !o.recommend:
+		err = errors.New("give a script or a properties file; --help says more")
+	case slices.ContainsFunc(o.given.Suppress, isNoRule):
+		err = errors.New("--suppress takes the id of a rule; docs/rules.md lists them")
+	case o.fix && (o.recommend || !isScript(o.file)):
+		err = errors.New("--fix needs a script, and no --recommend. For a properties file, each finding gives its edit")
+	}
+	return o, err
+}
+
+func isNoRule(suppressed string) bool {
+	id, _, _ := strings.Cut(suppressed, ":")
+	return !slices.ContainsFunc(advisor.Rules(), func(r advisor.Rule) bool { return r.ID == id })
+}
+
+func version(to *string) func(string) error {
+	return func(text string) error {
+		if *to = text; !regexp.MustCompile(`^\d+\.\d+`).MatchString(text) {
+			return errors.New("want numbers with dots between them, such as 3.5.5")
+		}
+		return nil
+	}
+}
+
+func count[T int | int64](to *T) func(string) error {
+	return func(text string) error {
+		if _, err := fmt.Sscanf(text+"\n", "%d\n", to); err != nil || *to < 1 {
+			return errors.New("want a whole number above zero")
+		}
+		return nil
+	}
+}
+
+func appendTo(list *[]string) func(string) error {
+	return func(text string) error {
+		*list = append(*list, text)
+		return nil
+	}
+}
+
+func examine(ctx context.Context, o options, stdout, stderr io.Writer) (report advisor.Report, _ error) {
+	in, err := readInput(ctx, o, stderr)
+	if err != nil {
+		return report, err
+	}
+	if o.recommend {
+		return report, recommend(in, o.json, stdout)
+	}
+	report = advisor.Advise(in)
+	if o.preflight {
+		found, err := preflight(ctx, in.Job)
+		if err != nil {
+			return report, err
+		}
+		report.Findings = append(found, report.Findings...)
+	}
+	if o.fix {
+		if _, err := io.WriteString(stdout, report.Apply(in.Job).Script()); err != nil {
+			return report, err
+		}
+		for _, c := range in.Job.Skipped {
+			fmt.Fprintln(stderr, printable(fmt.Sprintf("doctor: %s: the fixed script has only the spark-submit, and not this %s", c.Pos, c.Name)))
+		}
+		stdout = stderr
+	}
+	if o.json {
+		return report, json.NewEncoder(stdout).Encode(report)
+	}
+	_, err = fmt.Fprintln(stdout, printable(report.String()))
+	return report, err
+}
+
+func recommend(in advisor.Input, asJSON bool, stdout io.Writer) error {
+	settings, err := advisor.Recommend(in)
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		return json.NewEncoder(stdout).Encode(map[string]any{"settings": settings})
+	}
+	for _, s := range settings {
+		if _, err := fmt.Fprintf(stdout, "# %s\n%s %s\n", s.Reason, s.Key, s.Value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var control = regexp.MustCompile(`[^\PC\n]`)
+
+// printable keeps a file's text from steering the terminal.
+func printable(text string) string { return control.ReplaceAllString(text, "\uFFFD") }

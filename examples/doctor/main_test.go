@@ -1,0 +1,86 @@
+package main
+
+import (
+	"encoding/json"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/slipway/slipway/advisor"
+	"github.com/slipway/slipway/internal/rig/sparktest"
+)
+
+// doctor examines a file of this name and text.
+func doctor(t *testing.T, name, text string, flags ...string) (status int, stdout, stderr string) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var out, errs strings.Builder
+	status = run(t.Context(), append([]string{"--spark-version", "3.5.5", path}, flags...), &out, &errs)
+	return status, out.String(), errs.String()
+}
+
+func TestEachKindOfFile(t *testing.T) {
+	for _, c := range []struct {
+		name, text, rule string
+		status           int
+	}{
+		{"job.sh", "spark-submit --driver-memory 1.5g a.py", "bad-value", 1},
+		{"spark-defaults.conf", "\ufeffhoodie.clustering.inline true\r\n", "dropped-key", 0},
+		{"write.properties", "spark.app.name=a\nhoodie.clustering.inlin=true\n", "unknown-key", 0},
+	} {
+		status, out, errs := doctor(t, c.name, c.text, "--json")
+		var report advisor.Report
+		if err := json.Unmarshal([]byte(out), &report); err != nil || status != c.status || len(report.Findings) != 1 || report.Findings[0].Rule != c.rule {
+			t.Errorf("%s: got %d, %s%s", c.name, status, out, errs)
+		}
+	}
+}
+
+func TestFixRepairsAPastedCommand(t *testing.T) {
+	_, fixed, errs := doctor(t, "job.sh", "date\n"+`spark-submit \ --master yarn \ --driver-memory 1.5g \ a.py 'two words'`, "--fix")
+	if !strings.HasSuffix(fixed, "--master yarn \\\n  --driver-memory 1536m \\\n  a.py 'two words'\n") || !strings.Contains(errs, "not this date") {
+		t.Errorf("got %s%s", fixed, errs)
+	}
+	if status, again, _ := doctor(t, "job.sh", fixed, "--fix"); status != 0 || again != fixed {
+		t.Errorf("a second pass gives %d, %s", status, again)
+	}
+}
+
+func TestRecommendationsAreAFileThatPasses(t *testing.T) {
+	_, settings, errs := doctor(t, "empty.conf", "", "--recommend", "--queue-mib", "4096")
+	if status, out, _ := doctor(t, "new.conf", settings, "--queue-mib", "4096"); status != 0 || !strings.Contains(settings, "spark.executor.memory") || !strings.Contains(out, "warnings: 0") {
+		t.Errorf("%s%s gives %s", settings, errs, out)
+	}
+}
+
+func TestBadUsage(t *testing.T) {
+	for want, flags := range map[string][]string{
+		"only one file": {"other.sh"}, "whole number": {"--java-version", "1.8"}, "dots": {"--spark-version", "latest"},
+		"absent.properties": {"--options", "absent.properties"}, "--fix needs a script": {"--fix"}, "id of a rule": {"--suppress", "nosuch"},
+	} {
+		if status, _, errs := doctor(t, "a.conf", "", flags...); status != 2 || !strings.Contains(errs, want) {
+			t.Errorf("%q: got %d, %s", flags, status, errs)
+		}
+	}
+}
+
+func TestOnlyPreflightConnects(t *testing.T) {
+	t.Setenv("SPARK_HOME", sparktest.Need(t).Home)
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	if err != nil || listener.Close() != nil {
+		t.Fatal(err)
+	}
+	const lake = " --conf spark.sql.catalog.lake"
+	script := "spark-submit --master local" + lake + "=org.apache.iceberg.spark.SparkCatalog" + lake + ".uri=thrift://" + listener.Addr().String() + " --class A spark-internal"
+	if status, out, errs := doctor(t, "job.sh", script); status != 0 {
+		t.Errorf("got %d, %s%s", status, out, errs)
+	}
+	if status, out, errs := doctor(t, "job.sh", script, "--preflight"); status != 1 || !strings.Contains(out, "catalog lake") {
+		t.Errorf("got %d, %s%s", status, out, errs)
+	}
+}
