@@ -17,7 +17,7 @@ var choices = map[string]string{
 	"hoodie.datasource.write.table.type":       "COPY_ON_WRITE,MERGE_ON_READ",
 }
 
-var positive = []string{"spark.sql.shuffle.partitions", "spark.default.parallelism", "spark.executor.cores", "spark.task.cpus", "spark.task.maxFailures"}
+var positive = []string{"spark.sql.shuffle.partitions", "spark.default.parallelism", "spark.executor.cores", "spark.task.cpus"}
 
 var knownMaster = regexp.MustCompile(`^(yarn|spark|mesos|k8s|local)`)
 
