@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"syscall"
 	"sync"
 
 	"github.com/slipway/slipway/catalog"
@@ -96,7 +97,8 @@ func (s subject) ping(ctx context.Context, spec auto.Spec, server int) (certain 
 	defer c.Close()
 	err = c.Ping(ctx)
 	dial, broke := errors.AsType[*net.OpError](err)
-	dead := broke && dial.Op == "dial" || errors.Is(err, context.DeadlineExceeded)
+	// A server that accepts and hangs up at once can reset the connection before the dial returns.
+	dead := broke && dial.Op == "dial" && !errors.Is(err, syscall.ECONNRESET) || errors.Is(err, context.DeadlineExceeded)
 	switch own := catalogKey + spec.Name; {
 	case err == nil:
 		return false, nil
