@@ -10,8 +10,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"syscall"
 	"sync"
+	"syscall"
 
 	"github.com/slipway/slipway/catalog"
 	"github.com/slipway/slipway/catalog/auto"
