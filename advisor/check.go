@@ -13,8 +13,10 @@ import (
 func Check(in Input, rules ...Rule) launch.Check {
 	return launch.Check{Name: "advisor", Run: func(context.Context) launch.Verdict {
 		in := in
-		if launcher, err := launch.New(launch.Config{SparkHome: in.Job.Getenv("SPARK_HOME")}); err == nil && in.Spark.Version == "" {
-			_, in.Spark, _ = launcher.Resolve(in.Job)
+		if in.Spark.Version == "" {
+			if launcher, err := launch.New(launch.Config{SparkHome: in.Job.Getenv("SPARK_HOME")}); err == nil {
+				_, in.Spark, _ = launcher.Resolve(in.Job)
+			}
 		}
 		report := Advise(in, rules...)
 		for i, severity := range []Severity{Error, Warning} {

@@ -1,6 +1,7 @@
 package advisor
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -27,12 +28,8 @@ var outOfRange = Rule{
 	Source: "Spark, SparkSubmit.prepareSubmitEnvironment, ConfigBuilder.checkValue, KryoSerializer and JDBCOptions; Hudi, HoodieTableType",
 	Run: func(in Input) (findings []Finding, _ error) {
 		hudi := in.hudi()
-		all := in.settings()
 		for _, name := range slices.Sorted(maps.Keys(choices)) {
-			v := hudi[name]
-			if i := slices.IndexFunc(all, func(v value) bool { return v.Key == name }); i >= 0 {
-				v = all[i]
-			}
+			v := cmp.Or(in.setting(name), hudi[name])
 			if f, bad := judge(v, "enum:"+choices[name]); bad && v.set() {
 				findings = append(findings, f)
 			}
@@ -56,9 +53,9 @@ var outOfRange = Rule{
 		batch := in.option("batchsize")
 		n, _ := batch.number()
 		fail(batch, n < 1, "this must be a whole number above zero")
-		if master := in.setting("spark.master"); master.set() && !knownMaster.MatchString(master.Value) && !master.Shared && !strings.Contains(master.Value, "://") {
-			findings = append(findings, master.finding(Error, "a master is yarn or local, or begins with spark:// or k8s://"))
-		}
+		master := in.setting("spark.master")
+		fail(master, !knownMaster.MatchString(master.Value) && !master.Shared && !strings.Contains(master.Value, "://"),
+			"a master is yarn or local, or begins with spark:// or k8s://")
 		return findings, nil
 	},
 }

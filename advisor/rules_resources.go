@@ -92,12 +92,17 @@ var queueFit = Rule{
 	},
 }
 
+// withMaster takes a job that names no master to be for YARN.
+func (in Input) withMaster() Input {
+	if !in.has("spark.master") {
+		in.Job.Set("spark.master", "yarn")
+	}
+	return in
+}
+
 // containers returns the job's, if it is for YARN or names no master.
 func (in Input) containers() (launch.Containers, bool) {
-	job := in.Job
-	if !in.has("spark.master") {
-		job.Set("spark.master", "yarn")
-	}
+	job := in.withMaster().Job
 	containers, err := job.Containers()
 	return containers, err == nil && job.Get("spark.master") == "yarn"
 }
@@ -123,11 +128,7 @@ var totalRequest = Rule{
 	Doc:    "What a job with a fixed number of executors asks YARN for in all. It is a warning if the queue cannot give that.",
 	Source: "Spark, ResourceProfile.getResourcesForClusterManager",
 	Run: func(in Input) ([]Finding, error) {
-		job := in
-		if !in.has("spark.master") {
-			job.Job.Set("spark.master", "yarn")
-		}
-		instances := job.setting("spark.executor.instances")
+		instances := in.withMaster().setting("spark.executor.instances")
 		n, fixed := instances.number()
 		c, ok := in.containers()
 		if !fixed || !ok || n <= 0 || n > 1e6 || strings.EqualFold(in.Job.Get("spark.dynamicAllocation.enabled"), "true") {

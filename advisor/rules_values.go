@@ -56,6 +56,7 @@ var badValue = Rule{
 var (
 	nearSize = regexp.MustCompile(`(?i)^(\d{1,9}(?:\.\d{1,9})?) *([kmgt])(?:i?b?)$`)
 	nearTime = regexp.MustCompile(`(?i)^(\d{1,9}(?:\.\d{1,9})?) *(ms|millis\w*|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)$`)
+	hugeTime = regexp.MustCompile(`^\d{7,19}[a-z]{0,3}$`) // which Spark takes, and a time.Duration may not hold
 	nearBool = map[string]string{"yes": "true", "on": "true", "1": "true", "enabled": "true", "no": "false", "off": "false", "0": "false", "disabled": "false"}
 )
 
@@ -102,7 +103,7 @@ func misfit(text, kind string) (want, meant string) {
 			return "a size: a whole number and then k, m, g or t", meantSize(text)
 		}
 	case kind == "time":
-		if _, err = launch.ParseDuration(text, 1); err != nil && !regexp.MustCompile(`^\d{7,19}[a-z]{0,3}$`).MatchString(text) {
+		if _, err = launch.ParseDuration(text, 1); err != nil && !hugeTime.MatchString(text) {
 			return "a time: a whole number and then ms, s, min, h or d", meantTime(text)
 		}
 	case isEnum && !slices.ContainsFunc(list(choices), func(choice string) bool { return strings.EqualFold(choice, text) }):
