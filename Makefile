@@ -31,8 +31,8 @@ lint:
 		"$$dir/bin/ruff" check --no-cache $(PYTHON_FILES) && \
 		"$$dir/bin/ruff" format --no-cache --check $(PYTHON_FILES) && \
 		PYTHONPATH="$$dir:$$spark" python3 -m mypy --strict --cache-dir="$$dir/cache" $(PYTHON_FILES)
-	spark=$$($(SETUP) spark) && classes=$$(mktemp -d) && trap 'rm -rf "$$classes"' EXIT && \
-		javac -Xlint:all,-path,-processing -Werror -cp "$$spark/pyspark/jars/*" -d "$$classes" $(JAVA_FILES)
+	spark=$$($(SETUP) spark) && pool=$$($(SETUP) hikari) && classes=$$(mktemp -d) && trap 'rm -rf "$$classes"' EXIT && \
+		javac -Xlint:all,-path,-processing -Werror -cp "$$pool/*:$$spark/pyspark/jars/*" -d "$$classes" $(JAVA_FILES)
 
 # Every benchmark beside its peer. ONLY=GROUP runs one group.
 bench: setup
@@ -43,7 +43,7 @@ keys:
 	go run ./internal/cmd/keys advisor/internal/keys/keys.tsv
 
 setup:
-	@$(SETUP) spark hudi delta clickhouse clickhouse-jdbc dnsmasq moto kerberos hive-4 hdfs yarn iceberg-rest >/dev/null
+	@$(SETUP) spark hudi delta clickhouse clickhouse-jdbc hikari dnsmasq moto kerberos hive-4 hdfs yarn iceberg-rest >/dev/null
 
 setup-full: setup
 	@SLIPWAY_SPARK=4.1 $(SETUP) spark hive-3 >/dev/null

@@ -68,7 +68,9 @@ func (r Report) Apply(job launch.Job) launch.Job {
 		case Rename:
 			job.Settings = e.apply(job.Settings)
 		case Replace:
-			if strings.Contains(old, e.Old) {
+			if e.replace(old) == "" && !slices.ContainsFunc(job.Defaults, func(s launch.Setting) bool { return s.Key == e.Key }) {
+				job.Unset(e.Key)
+			} else if strings.Contains(old, e.Old) {
 				job.Set(e.Key, e.replace(old))
 			}
 		case Append:

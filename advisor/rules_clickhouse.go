@@ -201,11 +201,16 @@ var hikariLifetimes = Rule{
 			findings = append(findings, test.finding(Info, "HikariCP advises against this for a driver that has Connection.isValid, as ClickHouse's has"))
 		}
 		for _, key := range []string{"testOnBorrow", "testWhileIdle", "validationQuery"} {
-			warn(in.option(key), in.option("jdbcUrl").set(), "HikariCP has no such setting. It checks a connection before it lends it", in.removal(in.option(key))...)
+			if v := in.option(key); v.set() && in.option("jdbcUrl").set() {
+				findings = append(findings, v.finding(Error, "HikariCP refuses a setting that it does not have. It checks a connection before it lends it in any case", in.removal(v)...))
+			}
 		}
 		return findings, nil
 	},
 }
+
+// A local master retries no task, unless it is given a number of attempts as in local[2,4].
+var singleAttempt = regexp.MustCompile(`^local(\[[^,]*\])?$`)
 
 var duplicateRows = Rule{
 	ID:     "duplicate-rows",
@@ -219,7 +224,7 @@ var duplicateRows = Rule{
 		if speculation := in.setting("spark.speculation"); speculation.is("true") {
 			return []Finding{speculation.finding(Warning, "if the job writes to ClickHouse, both copies of a slow task insert its rows", speculation.to("false"))}, nil
 		}
-		if failures := in.setting("spark.task.maxFailures"); !failures.is("1") && !strings.HasPrefix(in.Job.Get("spark.master"), "local") {
+		if failures := in.setting("spark.task.maxFailures"); !failures.is("1") && !singleAttempt.MatchString(in.Job.Get("spark.master")) {
 			return []Finding{cmp.Or(failures, urls[0].value).finding(Info, "if the job writes to ClickHouse, a task that is retried inserts its first batches again. "+
 				"They are dropped only if the table deduplicates and the batches are the same. Otherwise set spark.task.maxFailures=1, or write to a staging table")}, nil
 		}

@@ -134,8 +134,13 @@ func (in Input) unknown(v value, family keys.Family, owner, name string, closed,
 	}
 	nearest, typo := family.Nearest(name)
 	switch {
-	case typo && (family != keys.Iceberg || len(name) > 4):
-		return []Finding{v.finding(Warning, fmt.Sprintf("%s. It is a typo of %s", message, prefix+nearest), in.renaming(v, prefix+nearest)...)}
+	case typo && (family != keys.Iceberg || len(name) > 4) || family == keys.Iceberg && name == "url":
+		meant := prefix + cmp.Or(map[string]string{"url": "uri"}[name], nearest)
+		f := v.finding(Warning, message+". It is a typo of "+meant, in.renaming(v, meant)...)
+		if f.Fix != nil && f.Fix[0].Op == Remove {
+			f.Message += ", which is set too"
+		}
+		return []Finding{f}
 	case !closed || family.Open(name):
 		return nil
 	case nearest != "":

@@ -20,7 +20,7 @@ var heapOption = regexp.MustCompile(`-Xmx(\S*)`)
 var impossibleResources = Rule{
 	ID:     "impossible-resources",
 	Doc:    "Memory, cores or timeouts with which Spark does not start.",
-	Source: "Spark, SparkConf.validateSettings, UnifiedMemoryManager.getMaxMemory and ResourceUtils.validateTaskCpusLargeEnough",
+	Source: "Spark, SparkConf.validateSettings, UnifiedMemoryManager.getMaxMemory, ResourceUtils.validateTaskCpusLargeEnough and ExecutorAllocationManager.validateSettings",
 	Run: func(in Input) (findings []Finding, _ error) {
 		fail := func(v value, message string, fix ...Edit) {
 			findings = append(findings, v.finding(Error, message, fix...))
@@ -56,6 +56,9 @@ var impossibleResources = Rule{
 		if most, ok := in.setting("spark.dynamicAllocation.maxExecutors").number(); ok && least > most && in.setting("spark.dynamicAllocation.enabled").is("true") {
 			fail(in.setting("spark.dynamicAllocation.minExecutors"), "this is above spark.dynamicAllocation.maxExecutors")
 		}
+		if dynamic := in.setting("spark.dynamicAllocation.enabled"); dynamic.is("true") && in.losesShuffles() {
+			fail(dynamic, "an executor that is given back would take its shuffle files with it. This needs spark.shuffle.service.enabled or spark.dynamicAllocation.shuffleTracking.enabled")
+		}
 		beat, timeout := in.setting("spark.executor.heartbeatInterval"), in.setting("spark.network.timeout")
 		every, errBeat := launch.ParseDuration(cmp.Or(beat.Value, "10s"), time.Millisecond)
 		limit, errLimit := launch.ParseDuration(cmp.Or(timeout.Value, "120s"), time.Second)
@@ -65,6 +68,16 @@ var impossibleResources = Rule{
 		return findings, nil
 	},
 }
+
+// losesShuffles reports whether nothing keeps an idle executor's shuffle files, on a master that has executors.
+func (in Input) losesShuffles() bool {
+	const tracking = "spark.dynamicAllocation.shuffleTracking.enabled"
+	offByDefault := !in.has(tracking) && before(in.Spark.Version, "3.4") && in.Spark.Home != "" // whose defaults are known
+	return (offByDefault || in.setting(tracking).is("false")) && !localMaster.MatchString(in.Job.Get("spark.master")) &&
+		!in.setting("spark.shuffle.service.enabled").is("true") && !in.has("spark.decommission.enabled") && !in.has("spark.shuffle.sort.io.plugin.class")
+}
+
+var localMaster = regexp.MustCompile(`^(local(\[|$)|$)`)
 
 var queueFit = Rule{
 	ID:     "queue-fit",

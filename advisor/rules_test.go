@@ -50,6 +50,7 @@ var mistakes = []mistake{
 	{options: "--conf spark.executor.turboMode=true", want: "warning unknown-key"},
 	{options: "--conf spark.databricks.delta.schema.autoMerge.enabeld=true", want: "warning unknown-key", fixed: "autoMerge.enabled"},
 	{options: hadoop + lake + ".cache-enabeld=false", want: "warning unknown-key", fixed: "lake.cache-enabled=false"},
+	{options: iceberg + lake + ".url=thrift://hms:9083", want: "warning unknown-key", fixed: "lake.uri=thrift"},
 	{inCode: "hoodie.datasource.write.recordkey.feild=id", want: "warning unknown-key", fixed: "recordkey.field=id"},
 	{options: "--conf spark.sql.adaptive.autoBroadcastJoinThreshold=20m", spark: "3.0.3", want: "warning key-version"},
 	{options: "--conf spark.sql.parquet.int64AsTimestampMillis=true", want: "error key-version"},
@@ -58,7 +59,7 @@ var mistakes = []mistake{
 	{options: "--master local --executor-memory 1.5g", want: "error bad-value", fixed: "1536m"},
 	{options: "--conf spark.network.timeout=300sec", want: "error bad-value", fixed: "=300s"},
 	{options: "--conf spark.eventLog.enabled=yes", want: "error bad-value", fixed: "=true"},
-	{options: "--conf spark.sql.shuffle.partitions=0 --conf spark.memory.fraction=80 --master yran", want: "error out-of-range"},
+	{options: "--conf spark.sql.shuffle.partitions=0 --conf spark.memory.storageFraction=80 --master yran", want: "error out-of-range"},
 	{options: "--conf spark.sql.sources.partitionOverwriteMode=dynamc", want: "error out-of-range", fixed: "=dynamic"},
 	{inCode: "hoodie.datasource.write.table.type=MOR", want: "error out-of-range"},
 	{options: "--conf spark.speculation.interval=5s", want: "warning cancelled-key"},
@@ -88,7 +89,7 @@ var mistakes = []mistake{
 	{options: "--driver-memory 2g --conf spark.sql.autoBroadcastJoinThreshold=1500m", want: "warning broadcast-threshold"},
 	{options: "--conf spark.io.compression.codec=gzip", want: "error compression"},
 	{options: "--conf spark.sql.adaptive.enabled=true", want: "info restated-default"},
-	{options: "--conf spark.executor.extraJavaOptions=-Xmx4g", want: "error impossible-resources", fixed: "spark.executor.memory=4g"},
+	{options: "--conf spark.executor.extraJavaOptions=-Xmx4g", want: "error impossible-resources", fixed: "spark-submit --conf spark.executor.memory=4g a.py"},
 	{options: "--master yarn --executor-memory 16g", queue: 16 << 10, want: "error queue-fit", fixed: "--executor-memory 1"},
 	{options: "--master yarn --executor-memory 4g --num-executors 9", queue: 16 << 10, want: "warning total-request", fixed: "--num-executors 3"},
 
@@ -166,6 +167,21 @@ func TestFixesOfManyMistakesSettle(t *testing.T) {
 			return
 		}
 	}
+}
+
+func FuzzAdvise(f *testing.F) {
+	for _, m := range mistakes {
+		f.Add(m.options, m.inCode)
+	}
+	f.Fuzz(func(t *testing.T, options, inCode string) {
+		job, err := launch.ParseArgs(append(strings.Fields(options), "a.py"))
+		if err != nil {
+			return
+		}
+		in := mistake{inCode: inCode}.input(t)
+		in.Job = job
+		fix(t, in)
+	})
 }
 
 func TestOppositeKeyIsNoTypo(t *testing.T) {

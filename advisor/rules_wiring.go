@@ -92,7 +92,7 @@ var missingWiring = Rule{
 		}
 		switch {
 		case session.is(deltaCatalog) && !extended(deltaExtension):
-			add(session, Warning, "Delta refuses to work without its extension too", extend(deltaExtension))
+			add(session, Warning, "without its extension too, Delta's own statements such as OPTIMIZE do not parse", extend(deltaExtension))
 		case extended(deltaExtension) && !session.set():
 			add(extensions, Warning, "Delta refuses to work without its catalog too", Edit{Op: Set, Key: sessionKey, Value: deltaCatalog})
 		case session.is(hudiCatalog) && !extended(hudiExtension):

@@ -45,8 +45,8 @@ func (l *Launcher) preflight(ctx context.Context, job Job) (c clearance, err err
 	if job.App == "" {
 		return c, errors.New("launch: the job has no App")
 	}
-	c = clearance{id: store.NewID(), job: job, verdicts: commandVerdicts(job)}
-	if c.verdicts == nil {
+	c = clearance{id: store.NewID(), job: job, verdicts: l.override(commandVerdicts(job))}
+	if !refuses(c.verdicts) {
 		bounded, cancel := context.WithTimeout(ctx, l.cfg.PreflightTimeout)
 		defer cancel()
 		if err := l.prepare(bounded, &c); err != nil {
@@ -127,10 +127,15 @@ func (l *Launcher) runChecks(ctx context.Context, checks []Check) []Verdict {
 				verdicts[i] = <-result
 			}
 		}
-		v := &verdicts[i]
-		v.Check = checks[i].Name
+		verdicts[i].Check = checks[i].Name
+	}
+	return l.override(verdicts)
+}
+
+func (l *Launcher) override(verdicts []Verdict) []Verdict {
+	for i, v := range verdicts {
 		if status, ok := l.cfg.Overrides[v.Check]; ok && (v.Status == Failed || v.Status == Warned) {
-			v.Status = status
+			verdicts[i].Status = status
 		}
 	}
 	return verdicts

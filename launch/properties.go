@@ -19,6 +19,9 @@ func readProperties(path string, shared bool) ([]Setting, error) {
 	if err != nil {
 		return nil, err
 	}
+	if strings.Contains(text, "\x00") {
+		return nil, Position{path, 1}.errorf("this is not a text file")
+	}
 	// The library keeps no positions, so it gets one logical line at a time.
 	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
 	lines := strings.Split(text, "\n")

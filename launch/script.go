@@ -46,9 +46,15 @@ func ReadScript(path string, args ...string) (Script, error) {
 // variable that nobody has set, is reported by [Job.Unknowns], and a guard or
 // loop around spark-submit that it cannot decide by [Job.Conditions].
 func ParseScript(script Script) (Job, error) {
+	job, _, err := parseScript(script)
+	return job, err
+}
+
+// parseScript also returns the words that spark-submit is given.
+func parseScript(script Script) (Job, []shell.Word, error) {
 	dir, err := filepath.Abs(script.Dir)
 	if err != nil {
-		return Job{}, fmt.Errorf("launch: %w", err)
+		return Job{}, nil, fmt.Errorf("launch: %w", err)
 	}
 	cmd, err := shell.Find(shell.Script{
 		Name: cmp.Or(script.Name, "script"), Text: textfile.Clean(script.Text), Dir: dir, Args: script.Args, Env: script.Env,
@@ -56,7 +62,7 @@ func ParseScript(script Script) (Job, error) {
 		return program == "spark-submit" || program == "spark2-submit" || program == "spark3-submit"
 	})
 	if err != nil {
-		return Job{}, fmt.Errorf("launch: %w", err)
+		return Job{}, nil, fmt.Errorf("launch: %w", err)
 	}
 
 	var args []string
@@ -65,7 +71,7 @@ func ParseScript(script Script) (Job, error) {
 	}
 	job, err := parseArgs(args, func(i int) Position { return Position(cmd.Words[i+1].Pos) })
 	if err != nil {
-		return Job{}, fmt.Errorf("launch: %w", err)
+		return Job{}, nil, fmt.Errorf("launch: %w", err)
 	}
 	job.Dir, job.Env = cmd.Dir, cmd.Env
 	for _, u := range cmd.Unknown {
@@ -81,7 +87,7 @@ func ParseScript(script Script) (Job, error) {
 	if submit := cmd.Words[0].Text; submit != "spark-submit" && job.Knows(submit) {
 		job.Submit = submit
 	}
-	return job, nil
+	return job, cmd.Words[1:], nil
 }
 
 // An Unknown is a value that only running a script could give. Its Text stands

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/advisor"
+	"github.com/slipway/slipway/launch"
 )
 
 const usage = `Usage: doctor [flags] FILE
@@ -147,11 +148,8 @@ func examine(ctx context.Context, o options, stdout, stderr io.Writer) (report a
 		report.Findings = append(found, report.Findings...)
 	}
 	if o.fix {
-		if _, err := io.WriteString(stdout, report.Apply(in.Job).Script()); err != nil {
+		if err := printFixed(o.file, report.Apply(in.Job), stdout); err != nil {
 			return report, err
-		}
-		for _, c := range in.Job.Skipped {
-			fmt.Fprintln(stderr, printable(fmt.Sprintf("doctor: %s: the fixed script has only the spark-submit, and not this %s", c.Pos, c.Name)))
 		}
 		stdout = stderr
 	}
@@ -160,6 +158,18 @@ func examine(ctx context.Context, o options, stdout, stderr io.Writer) (report a
 	}
 	_, err = fmt.Fprintln(stdout, printable(report.String()))
 	return report, err
+}
+
+func printFixed(file string, job launch.Job, stdout io.Writer) error {
+	script, err := launch.ReadScript(file)
+	if err != nil {
+		return err
+	}
+	fixed, err := script.Rewrite(job)
+	if err == nil {
+		_, err = io.WriteString(stdout, fixed)
+	}
+	return err
 }
 
 func recommend(in advisor.Input, asJSON bool, stdout io.Writer) error {

@@ -43,7 +43,7 @@ func TestEachKindOfFile(t *testing.T) {
 
 func TestFixRepairsAPastedCommand(t *testing.T) {
 	_, fixed, errs := doctor(t, "job.sh", "date\n"+`spark-submit \ --master yarn \ --driver-memory 1.5g \ a.py 'two words'`, "--fix")
-	if !strings.HasSuffix(fixed, "--master yarn \\\n  --driver-memory 1536m \\\n  a.py 'two words'\n") || !strings.Contains(errs, "not this date") {
+	if fixed != "date\nspark-submit --master yarn --driver-memory 1536m a.py 'two words'" {
 		t.Errorf("got %s%s", fixed, errs)
 	}
 	if status, again, _ := doctor(t, "job.sh", fixed, "--fix"); status != 0 || again != fixed {

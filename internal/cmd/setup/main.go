@@ -32,6 +32,7 @@ func run(names []string) error {
 		"hive-4":          tools.Hive4,
 		"iceberg-rest":    tools.IcebergREST,
 		"clickhouse-jdbc": tools.ClickHouseJDBC,
+		"hikari":          tools.Hikari,
 		"clickhouse":      tools.ClickHouse,
 		"dnsmasq":         tools.Dnsmasq,
 		"moto":            tools.Moto,

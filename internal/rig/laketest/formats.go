@@ -19,20 +19,21 @@ func Iceberg(tb testing.TB) map[string]Table {
 // Delta returns Delta tables by name. It skips the test on Spark 4.1.
 func Delta(tb testing.TB) map[string]Table {
 	tb.Helper()
-	jars := jarsOf(tb, tools.Delta)
+	jars := Jars(tb, tools.Delta)
 	return job{sparktest.Need(tb), jars, []string{"delta_tables.py", "delta_oracle.py"}}.cached(tb)
 }
 
 // Hudi returns Hudi tables by name. It skips the test on Spark 4.1.
 func Hudi(tb testing.TB) map[string]Table {
 	tb.Helper()
-	jars := jarsOf(tb, tools.Hudi)
+	jars := Jars(tb, tools.Hudi)
 	return job{sparktest.Need(tb), jars, []string{"hudi_tables.py", "hudi_oracle.py"}}.cached(tb)
 }
 
 func onSpark35() bool { return tools.Spark().Name == tools.Spark35.Name }
 
-func jarsOf(tb testing.TB, tool tools.Tool) []string {
+// Jars returns those of a tool for Spark 3.5. It skips the test on Spark 4.1.
+func Jars(tb testing.TB, tool tools.Tool) []string {
 	tb.Helper()
 	if !onSpark35() {
 		tb.Skipf("%s is for Spark 3.5 only", tool.Name)

@@ -19,7 +19,7 @@ func Register(tb testing.TB, metastoreURI string) map[string]Table {
 	spark := sparktest.Need(tb)
 	jars, args := []string{spark.IcebergJar}, []string{metastoreURI, "iceberg"}
 	if onSpark35() {
-		jars = slices.Concat(jars, jarsOf(tb, tools.Delta), jarsOf(tb, tools.Hudi))
+		jars = slices.Concat(jars, Jars(tb, tools.Delta), Jars(tb, tools.Hudi))
 		args = append(args, "delta", "hudi")
 	}
 	dir := tb.TempDir()

@@ -1,7 +1,7 @@
 package sparktest
 
 import (
-	_ "embed"
+	"embed"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,8 +10,8 @@ import (
 	"github.com/slipway/slipway/internal/rig/proc"
 )
 
-//go:embed Job.java
-var jobSource []byte
+//go:embed *.java
+var sources embed.FS
 
 // JobJar compiles a job for this Spark, and returns the path of its jar. The
 // main class, Job, first follows these of its arguments, in order:
@@ -31,24 +31,23 @@ var jobSource []byte
 //	print=KEY  print KEY=VALUE, or KEY=<unset>, on both stdout and stderr
 func (s Spark) JobJar(tb testing.TB) string {
 	tb.Helper()
+	return s.jar(tb, "Job")
+}
+
+func (s Spark) jar(tb testing.TB, class string) string {
+	tb.Helper()
 	dir := tb.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "Job.java"), jobSource, 0o600); err != nil {
-		tb.Fatal(err)
-	}
+	check(tb, os.CopyFS(dir, sources))
 	const quick = "-J-XX:TieredStopAtLevel=1"
 	for _, cmd := range []*exec.Cmd{
-		exec.Command("javac", quick, "-proc:none", "-cp", filepath.Join(s.Home, "jars", "*"), "-d", "classes", "Job.java"),
-		exec.Command("jar", quick, "--create", "--file", "job.jar", "--main-class", "Job", "-C", "classes", "."),
+		exec.Command("javac", quick, "-proc:none", "-cp", filepath.Join(s.Home, "jars", "*"), "-d", "classes", class+".java"),
+		exec.Command("jar", quick, "--create", "--file", "job.jar", "--main-class", class, "-C", "classes", "."),
 	} {
 		cmd.Dir = dir
 		p, err := proc.Start(cmd)
-		if err != nil {
-			tb.Fatal(err)
-		}
+		check(tb, err)
 		tb.Cleanup(p.Kill)
-		if err := p.Wait(tb.Context()); err != nil {
-			tb.Fatal(err)
-		}
+		check(tb, p.Wait(tb.Context()))
 	}
 	return filepath.Join(dir, "job.jar")
 }

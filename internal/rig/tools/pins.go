@@ -19,12 +19,13 @@ var (
 	Hudi  = jars("hudi-1.1.1", "org.apache.hudi:hudi-spark3.5-bundle_2.12:1.1.1")
 	Delta = jars("delta-3.3.2", "io.delta:delta-spark_2.12:3.3.2", "io.delta:delta-storage:3.3.2")
 
-	// These servers take the rest of what they need from Spark35's jars.
 	// OldHudi is read only for its keys.
 	OldHudi = jars("hudi-0.15.0", "org.apache.hudi:hudi-spark3.5-bundle_2.12:0.15.0")
 
 	ClickHouseJDBC = jars("clickhouse-jdbc-0.9.8", "com.clickhouse:clickhouse-jdbc:0.9.8+all")
+	Hikari         = jars("hikari-4.0.3", "com.zaxxer:HikariCP:4.0.3")
 
+	// These servers take the rest of what they need from Spark35's jars.
 	HDFS  = jars("hdfs-3.3.4", "org.apache.hadoop:hadoop-client-minicluster:3.3.4")
 	Hive3 = jars("hive-3.1.3",
 		"org.apache.hive:hive-standalone-metastore:3.1.3",

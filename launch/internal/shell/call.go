@@ -62,9 +62,9 @@ func (w *walker) call(c *syntax.CallExpr) status {
 		if name == "which" || name == "type" || name == "command" { // the launcher sees to that
 			return succeeds
 		}
-		w.wrapper = Word{name, w.pos}
+		w.wrapper = Word{Text: name, Pos: w.pos}
 	}
-	if word := (Word{name, w.pos}); len(w.others) < 100 && !slices.ContainsFunc(w.others, func(o Other) bool { return o.Word == word }) {
+	if word := (Word{Text: name, Pos: w.pos}); len(w.others) < 100 && !slices.ContainsFunc(w.others, func(o Other) bool { return o.Word == word }) {
 		w.others = append(w.others, Other{word, args})
 	}
 	if name == "mkdir" { // so that "mkdir x && cd x" stays known

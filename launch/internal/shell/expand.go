@@ -177,7 +177,7 @@ func (w *walker) output(stmts []*syntax.Stmt) (out string, ok bool) {
 // pure returns the output of a command that only computes a path.
 func (w *walker) pure(argv []string) (string, bool) {
 	if len(argv) > 0 && w.wanted(filepath.Base(argv[0])) {
-		w.wrapper = Word{"a command substitution", w.pos}
+		w.wrapper = Word{Text: "a command substitution", Pos: w.pos}
 	}
 	if !known(strings.Join(argv, "")) || len(argv) == 0 || w.functions[argv[0]] != nil {
 		return "", false
@@ -214,7 +214,7 @@ func (w *walker) words(args []*syntax.Word) []Word {
 	var words []Word
 	for _, arg := range args {
 		for _, field := range w.fields(arg) {
-			words = append(words, Word{field, w.at(arg)})
+			words = append(words, Word{field, w.at(arg), int(arg.Pos().Offset()), int(arg.End().Offset())})
 		}
 	}
 	return words

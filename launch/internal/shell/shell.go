@@ -39,6 +39,9 @@ func (p Pos) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
 type Word struct {
 	Text string
 	Pos  Pos
+
+	// From and To are the offsets in Pos.File of what it was expanded from.
+	From, To int
 }
 
 // An Unknown is a value that only running the script could give. Its Text

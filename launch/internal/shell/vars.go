@@ -176,7 +176,7 @@ func (w *walker) declare(d *syntax.DeclClause) status {
 			option := w.literal(a.Value)
 			export = export || strings.HasPrefix(option, "-") && strings.Contains(option, "x")
 			if !strings.HasPrefix(option, "-") || strings.ContainsAny(option, "inlu") {
-				w.others = append(w.others, Other{Word: Word{d.Variant.Value, w.pos}})
+				w.others = append(w.others, Other{Word: Word{Text: d.Variant.Value, Pos: w.pos}})
 				w.goBlind(fmt.Sprintf("%s at %s may set it", d.Variant.Value, w.pos))
 				return undecided
 			}

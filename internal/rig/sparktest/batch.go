@@ -1,0 +1,46 @@
+package sparktest
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// An Application is settings, and statements to run with them. Those may call
+//
+//	nap(MILLISECONDS)      which sleeps, and returns its argument
+//	fail_at(VALUE, WHERE)  which throws in "attempt 0" or on "executor 1", and else returns VALUE
+//
+// The statement "WRITE FORMAT PATH" saves three rows through a DataFrameWriter with Options.
+type Application struct {
+	Conf, Options map[string]string
+	SQL           []string
+}
+
+// Batch runs applications one after another in one JVM, which takes a second for each
+// instead of ten. By default they are local. It returns for each the rows of its
+// statements, a line for each, and then the stack trace that ended it.
+func (s Spark) Batch(tb testing.TB, jars []string, applications []Application) (outcomes []string) {
+	tb.Helper()
+	dir := tb.TempDir()
+	encoded, _ := json.Marshal(applications)
+	check(tb, os.WriteFile(filepath.Join(dir, "in.json"), encoded, 0o600))
+	_, err := s.Quiet(tb, "spark.ui.enabled false\nspark.sql.catalogImplementation in-memory").Submit(tb.Context(), dir,
+		"--master", "local[2]", "--driver-memory", "2g", "--driver-java-options", "-XX:TieredStopAtLevel=1",
+		"--driver-class-path", strings.Join(append(jars, dir), string(os.PathListSeparator)),
+		s.jar(tb, "Batch"), "in.json", "out.json")
+	check(tb, err)
+	encoded, err = os.ReadFile(filepath.Join(dir, "out.json"))
+	check(tb, err)
+	check(tb, json.Unmarshal(encoded, &outcomes))
+	return outcomes
+}
+
+func check(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
