@@ -71,7 +71,8 @@ func TestImportRules(t *testing.T) {
 		"launch/standalone":    {launcher, heavy},
 		"launch/auto":          {[]string{"launch/...", "catalog/..."}, append(clickHouse, icebergGo)},
 		"launch/checks":        {append(launcher, "launch/yarn", "launch/kerberos", "catalog/..."), append(clickHouse, icebergGo)},
-		"advisor":              {[]string{"advisor/internal/...", "launch", "launch/internal/...", "catalog"}, heavy},
+		"advisor":              {append(launcher, "advisor/...", "catalog", "catalog/storage"), heavy},
+		"advisor/eventlog":     {append(launcher, "catalog/storage"), heavy},
 	}
 	for _, line := range list(t, "-f", `{{.ImportPath}} {{.Name}} {{join .Deps " "}}`, "./...") {
 		fields := strings.Fields(line)

@@ -6,12 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slipway/slipway/advisor/eventlog"
 	"github.com/slipway/slipway/catalog"
 	"github.com/slipway/slipway/internal/secret"
 	"github.com/slipway/slipway/launch"
 )
 
-// Input is what is known of a job. Only Job is required.
+// Input is what is known of a job. Only Job is required, or else Run.
 type Input struct {
 	// Job has its Defaults too if it comes from [launch.Launcher.Resolve].
 	Job launch.Job
@@ -28,6 +29,9 @@ type Input struct {
 
 	// Queue is the YARN queue that the job runs in.
 	Queue launch.Queue
+
+	// Run is an earlier run of the job, from its event log. The job itself may then be left out.
+	Run *eventlog.Run
 
 	// Suppress drops findings, each given as a rule's id or as id:key. A job can list
 	// more in its setting spark.slipway.suppress, with commas between them.
@@ -74,7 +78,10 @@ var groups = []struct {
 	{"Resources", []Rule{impossibleResources, queueFit, totalRequest}},
 	{"Writing to ClickHouse", []Rule{dnsCache, roundRobinName, multiHostURL, jdbcOption, hikariLifetimes, duplicateRows}},
 	{"Tables", []Rule{smallFiles, deleteFiles, tableMetadata, wideSchema, rowFormat, planningMemory}},
+	{"A run's event log", runRules},
 }
+
+var runRules = []Rule{failedJob, skew, spill, garbageCollection, tinyTasks, idleCores, failingHost, broadcastJoin, unprunedScan, memoryTooSmall, memoryTooLarge}
 
 // maxRounds ends rules whose fixes undo each other.
 const maxRounds = 8
@@ -85,7 +92,11 @@ const maxRounds = 8
 // A fix can uncover another mistake, such as a bad value under a mistyped key. So it
 // makes the fixes and looks again, and what it then finds has a later Round.
 func Advise(in Input, rules ...Rule) Report {
-	if rules == nil { // an empty list is the caller's choice
+	switch {
+	case rules != nil: // an empty list is the caller's choice
+	case in.Run != nil && in.Job.App == "" && in.Job.Settings == nil && in.Options == nil && in.Tables == nil:
+		rules = runRules
+	default:
 		rules = Rules()
 	}
 	report := Report{Findings: []Finding{}}
@@ -115,10 +126,9 @@ func Advise(in Input, rules ...Rule) Report {
 
 // look returns one round's findings, in the order in which their fixes are made.
 func (in Input) look(rules []Rule) (found []Finding, notRun []NotRun) {
-	suppressed := append(list(in.Job.Get("spark.slipway.suppress")), in.Suppress...)
 	redact := in.redactor().Replace
 	for _, rule := range rules {
-		if slices.Contains(suppressed, rule.ID) {
+		if in.suppresses(rule.ID, "") {
 			continue
 		}
 		if rule.Run == nil {
@@ -131,7 +141,7 @@ func (in Input) look(rules []Rule) (found []Finding, notRun []NotRun) {
 		}
 		for _, f := range findings {
 			f.Rule, f.Source, f.Evidence = rule.ID, cmp.Or(f.Source, rule.Source), redact(f.Evidence)
-			if f.Message = redact(f.Message); !slices.Contains(suppressed, rule.ID+":"+f.Key) {
+			if f.Message = redact(f.Message); !in.suppresses(rule.ID, f.Key) {
 				found = append(found, f)
 			}
 		}
@@ -140,6 +150,11 @@ func (in Input) look(rules []Rule) (found []Finding, notRun []NotRun) {
 		return cmp.Or(a.Severity.rank()-b.Severity.rank(), cmp.Compare(a.Pos.File, b.Pos.File), a.Pos.Line-b.Pos.Line)
 	})
 	return found, notRun
+}
+
+func (in Input) suppresses(rule, key string) bool {
+	all := append(list(in.Job.Get("spark.slipway.suppress")), in.Suppress...)
+	return slices.Contains(all, rule) || key != "" && slices.Contains(all, rule+":"+key)
 }
 
 // redactor is the last defence, above all for callers' rules. A short secret would

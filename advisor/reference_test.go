@@ -20,6 +20,10 @@ func TestReferenceIsCurrent(t *testing.T) {
 			fmt.Fprintf(&page, "| `%s` | %s | %s |\n", r.ID, r.Doc, r.Source)
 		}
 	}
+	page.WriteString("\n## Failures\n\n`Diagnose` tries these in order. Any other failure is `" + unknownFailure + "`.\n\n| Finding | Cause | Remedy |\n|---|---|---|\n")
+	for _, kind := range failures {
+		fmt.Fprintf(&page, "| `%s` | %s | %s |\n", kind.id, strings.ReplaceAll(kind.cause, "%s", "*X*"), kind.remedy)
+	}
 	if *update {
 		if err := os.WriteFile(path, []byte(page.String()), 0o600); err != nil {
 			t.Fatal(err)

@@ -14,7 +14,7 @@ type Severity string
 // The severities.
 const (
 	Error   Severity = "error"   // the job will fail, or give wrong results
-	Warning Severity = "warning" // a setting does nothing, or does harm
+	Warning Severity = "warning" // a setting does nothing or does harm, or a run has suffered
 	Info    Severity = "info"    // a suggestion
 )
 
@@ -47,7 +47,7 @@ func (f Finding) String() string {
 	fmt.Fprintf(&out, ": %s [%s]", f.Message, f.Rule)
 	detail := func(label, text string) {
 		if text != "" {
-			fmt.Fprintf(&out, "\n    %-8s%s", label+":", text)
+			fmt.Fprintf(&out, "\n    %-8s%s", label+":", strings.ReplaceAll(text, "\n", "\n            "))
 		}
 	}
 	detail("seen", f.Evidence)

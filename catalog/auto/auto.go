@@ -70,7 +70,7 @@ func Load(ctx context.Context, settings map[string]string, table string, cfg Con
 // reads local files, S3 and HDFS. For any other type the error is
 // [errors.ErrUnsupported]. It does no I/O.
 func New(spec Spec, cfg Config) (*Catalog, error) {
-	files := &files{settings: spec.settings, cfg: cfg}
+	files := &Storage{settings: spec.settings, cfg: cfg}
 	c, err := newAdapter(spec, cfg, files)
 	if err != nil && spec.Name != "" {
 		err = fmt.Errorf("catalog %s: %w", spec.Name, err)
@@ -81,7 +81,7 @@ func New(spec Spec, cfg Config) (*Catalog, error) {
 	return &Catalog{c, files}, nil
 }
 
-func newAdapter(spec Spec, cfg Config, files *files) (catalog.Catalog, error) {
+func newAdapter(spec Spec, cfg Config, files *Storage) (catalog.Catalog, error) {
 	s := spec.settings
 	switch spec.Type {
 	case "hadoop":
@@ -117,7 +117,7 @@ func newAdapter(spec Spec, cfg Config, files *files) (catalog.Catalog, error) {
 // A Catalog is an adapter with its storage. It implements [catalog.Catalog].
 type Catalog struct {
 	adapter catalog.Catalog
-	files   *files
+	files   *Storage
 }
 
 // Load implements [catalog.Catalog].

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -18,9 +19,9 @@ import (
 	"github.com/slipway/slipway/catalog/storage/s3"
 )
 
-// files is the storage that a job's settings describe. It makes a client for HDFS,
-// and one for each bucket, when that is first needed.
-type files struct {
+// A Storage reads local files, S3 and HDFS as a job's settings say. It makes a client for
+// HDFS, and one for each bucket, when that is first needed.
+type Storage struct {
 	settings settings
 	cfg      Config
 	sent     map[string]string // by a REST catalog, for one table
@@ -29,22 +30,29 @@ type files struct {
 	clients map[string]client
 }
 
+// NewStorage returns the storage for files that are in no catalog, such as event logs. It does no I/O.
+func NewStorage(conf map[string]string, cfg Config) *Storage {
+	conf = maps.Clone(conf)
+	return &Storage{settings: settings{session, &conf}, cfg: cfg}
+}
+
 type client interface {
 	storage.FS
 	io.Closer
 }
 
 // with returns the storage for a table for which a REST catalog has sent properties.
-func (f *files) with(sent map[string]string) *files {
+func (f *Storage) with(sent map[string]string) *Storage {
 	for key := range sent {
 		if strings.HasPrefix(key, "s3.") || key == "client.region" {
-			return &files{settings: f.settings, cfg: f.cfg, sent: sent}
+			return &Storage{settings: f.settings, cfg: f.cfg, sent: sent}
 		}
 	}
 	return f
 }
 
-func (f *files) Open(ctx context.Context, location string) (storage.File, error) {
+// Open implements [storage.FS].
+func (f *Storage) Open(ctx context.Context, location string) (storage.File, error) {
 	fsys, err := f.choose(location)
 	if err != nil {
 		return nil, err
@@ -52,7 +60,8 @@ func (f *files) Open(ctx context.Context, location string) (storage.File, error)
 	return fsys.Open(ctx, f.qualify(location))
 }
 
-func (f *files) List(ctx context.Context, location string) ([]storage.Entry, error) {
+// List implements [storage.FS].
+func (f *Storage) List(ctx context.Context, location string) ([]storage.Entry, error) {
 	fsys, err := f.choose(location)
 	if err != nil {
 		return nil, err
@@ -60,7 +69,8 @@ func (f *files) List(ctx context.Context, location string) ([]storage.Entry, err
 	return fsys.List(ctx, f.qualify(location))
 }
 
-func (f *files) Close() (err error) {
+// Close closes its connections.
+func (f *Storage) Close() (err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, c := range f.clients {
@@ -70,14 +80,14 @@ func (f *files) Close() (err error) {
 }
 
 // qualify puts a bare path on Hadoop's default file system.
-func (f *files) qualify(location string) string {
+func (f *Storage) qualify(location string) string {
 	if scheme, host, _ := storage.Split(f.settings.hadoop("fs.defaultFS")); scheme != "file" && strings.HasPrefix(location, "/") {
 		return scheme + "://" + host + location
 	}
 	return location
 }
 
-func (f *files) choose(location string) (storage.FS, error) {
+func (f *Storage) choose(location string) (storage.FS, error) {
 	switch scheme, host, _ := storage.Split(f.qualify(location)); scheme {
 	case "file":
 		return storage.Local{}, nil
@@ -90,7 +100,7 @@ func (f *files) choose(location string) (storage.FS, error) {
 	}
 }
 
-func (f *files) client(key string, create func() (client, error)) (storage.FS, error) {
+func (f *Storage) client(key string, create func() (client, error)) (storage.FS, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if c := f.clients[key]; c != nil {
@@ -108,7 +118,7 @@ func (f *files) client(key string, create func() (client, error)) (storage.FS, e
 }
 
 // s3Config takes Iceberg's properties, or else those of Hadoop's S3A.
-func (f *files) s3Config(bucket string) s3.Config {
+func (f *Storage) s3Config(bucket string) s3.Config {
 	iceberg := func(key string) string { return cmp.Or(f.sent[key], f.settings.own(key)) }
 	s3a := func(key string) string {
 		return cmp.Or(f.settings.hadoop("fs.s3a.bucket."+bucket+"."+key), f.settings.hadoop("fs.s3a."+key))
@@ -145,7 +155,7 @@ func (f *files) s3Config(bucket string) s3.Config {
 	return cfg
 }
 
-func (f *files) hdfsConfig() hdfs.Config {
+func (f *Storage) hdfsConfig() hdfs.Config {
 	get := f.settings.hadoop
 	cfg := hdfs.Config{
 		Nameservices:        map[string][]string{},

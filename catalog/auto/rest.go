@@ -13,7 +13,7 @@ import (
 	"github.com/slipway/slipway/catalog/storage"
 )
 
-func newREST(spec Spec, cfg Config, shared *files) (catalog.Catalog, error) {
+func newREST(spec Spec, cfg Config, shared *Storage) (catalog.Catalog, error) {
 	s := spec.settings
 	if len(spec.URIs) != 1 {
 		return nil, fmt.Errorf("the settings name no server: set %s%s.uri", prefix, spec.Name)

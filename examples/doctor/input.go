@@ -34,21 +34,31 @@ func readInput(ctx context.Context, o options, stderr io.Writer) (in advisor.Inp
 		}
 		in.Options = append(in.Options, more...)
 	}
-	if err := resolve(&in); err != nil {
-		fmt.Fprintln(stderr, "doctor: going on without the job's defaults:", printable(err.Error()))
+	if in.Run, err = readRun(ctx, in.Job, o.eventLog); err != nil {
+		return in, err
 	}
-	for _, path := range o.tables {
+	if o.file != "" || in.Run == nil && o.logs == nil { // this host's Spark says nothing of a run alone
+		if err := resolve(&in); err != nil {
+			fmt.Fprintln(stderr, "doctor: going on without the job's defaults:", printable(err.Error()))
+		}
+	}
+	err = readTables(ctx, &in, o.tables)
+	return in, err
+}
+
+func readTables(ctx context.Context, in *advisor.Input, paths []string) error {
+	for _, path := range paths {
 		table, err := catalogs.Load(ctx, in.Job.Conf(), path, catalogs.Config{})
 		if err != nil {
-			return in, err
+			return err
 		}
 		health, err := table.Health(ctx)
 		if err != nil {
-			return in, err
+			return err
 		}
 		in.Tables = append(in.Tables, health)
 	}
-	return in, nil
+	return nil
 }
 
 func readJob(file string) (job launch.Job, inCode []launch.Setting, _ error) {

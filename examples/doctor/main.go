@@ -1,4 +1,5 @@
-// Command doctor says what is wrong with a Spark job before it runs.
+// Command doctor says what is wrong with a Spark job before it runs, why a run
+// failed, or where its time went.
 package main
 
 import (
@@ -15,18 +16,21 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/advisor"
+	"github.com/slipway/slipway/advisor/eventlog"
 	"github.com/slipway/slipway/launch"
 )
 
-const usage = `Usage: doctor [flags] FILE
+const usage = `Usage: doctor [flags] [FILE]
 
-Says what is wrong with a Spark job. The end of FILE's name tells what it holds:
+Says what is wrong with a Spark job, why a run failed (--log), or where its time
+went (--event-log). With those two, FILE is optional. The end of FILE's name tells what it holds:
 
   .conf        Spark's settings, as in spark-defaults.conf
   .properties  those, and options that the application's code sets
   any other    a shell script that calls spark-submit, which is not run
 
-It opens no connection without --preflight, except to a --table that is not local.
+It opens no connection without --preflight, except to a --table or an --event-log
+that is not local.
 The exit status is 0, or 1 if a finding is an error, or 2 for bad usage or input.
 
 Flags:
@@ -35,9 +39,9 @@ Flags:
 type options struct {
 	json, fix, preflight, recommend bool
 
-	file, codeOptions string
-	tables            []string
-	given             advisor.Input // what the flags say of Spark, the queue and findings to suppress
+	file, codeOptions, eventLog, baseline string
+	tables, logs                          []string
+	given                                 advisor.Input // what the flags say of Spark, the queue and findings to suppress
 }
 
 func main() {
@@ -71,6 +75,9 @@ func parseFlags(args []string, stdout io.Writer) (o options, _ error) {
 	flags.BoolVar(&o.preflight, "preflight", false, "also check the job's files, catalogs, ticket and queue")
 	flags.BoolVar(&o.recommend, "recommend", false, "print settings to start from, instead of findings; FILE is optional")
 	flags.StringVar(&o.codeOptions, "options", "", "read what the application's code sets from the properties in `FILE`")
+	flags.Func("log", "diagnose a failed run from its log in `FILE`, or - for standard input; may be repeated", appendTo(&o.logs))
+	flags.StringVar(&o.eventLog, "event-log", "", "examine a run by its event log at `PATH`")
+	flags.StringVar(&o.baseline, "compare", "", "compare that run with an earlier one, whose event log is at `PATH`")
 	flags.Func("spark-version", "the `VERSION` of Spark, by default the installed one", version(&o.given.Spark.Version))
 	flags.Func("scala-version", "the `VERSION` of Scala", version(&o.given.Spark.Scala))
 	flags.Func("java-version", "the feature release of Java, such as 17 (`N`)", count(&o.given.Spark.Java))
@@ -91,9 +98,13 @@ func parseFlags(args []string, stdout io.Writer) (o options, _ error) {
 		flags.SetOutput(stdout)
 		flags.PrintDefaults()
 	case err != nil:
-	case o.file == "" && o.codeOptions == "" && !o.recommend:
-		err = errors.New("give a script or a properties file; --help says more")
-	case slices.ContainsFunc(o.given.Suppress, isNoRule):
+	case o.file == "" && o.codeOptions == "" && !o.recommend && o.logs == nil && o.eventLog == "":
+		err = errors.New("give a script, a properties file, --log or --event-log; --help says more")
+	case o.baseline != "" && o.eventLog == "":
+		err = errors.New("--compare needs --event-log")
+	case o.preflight && o.file == "":
+		err = errors.New("--preflight needs a job's file")
+	case slices.ContainsFunc(o.given.Suppress, isNoRule) && o.logs == nil:
 		err = errors.New("--suppress takes the id of a rule; docs/rules.md lists them")
 	case o.fix && (o.recommend || !isScript(o.file)):
 		err = errors.New("--fix needs a script, and no --recommend. For a properties file, each finding gives its edit")
@@ -131,6 +142,13 @@ func appendTo(list *[]string) func(string) error {
 	}
 }
 
+// A result is what doctor prints.
+type result struct {
+	advisor.Report
+	Run        *runSummary          `json:"run,omitempty"`
+	Comparison *eventlog.Comparison `json:"comparison,omitempty"`
+}
+
 func examine(ctx context.Context, o options, stdout, stderr io.Writer) (report advisor.Report, _ error) {
 	in, err := readInput(ctx, o, stderr)
 	if err != nil {
@@ -139,13 +157,14 @@ func examine(ctx context.Context, o options, stdout, stderr io.Writer) (report a
 	if o.recommend {
 		return report, recommend(in, o.json, stdout)
 	}
-	report = advisor.Advise(in)
-	if o.preflight {
-		found, err := preflight(ctx, in.Job)
-		if err != nil {
-			return report, err
-		}
-		report.Findings = append(found, report.Findings...)
+	if report, err = findings(ctx, o, in); err != nil {
+		return report, err
+	}
+	r := result{Report: report, Run: summarize(in.Run)}
+	if baseline, err := readRun(ctx, in.Job, o.baseline); err != nil {
+		return report, err
+	} else if baseline != nil {
+		r.Comparison = new(eventlog.Compare(baseline, in.Run))
 	}
 	if o.fix {
 		if err := printFixed(o.file, report.Apply(in.Job), stdout); err != nil {
@@ -154,9 +173,36 @@ func examine(ctx context.Context, o options, stdout, stderr io.Writer) (report a
 		stdout = stderr
 	}
 	if o.json {
-		return report, json.NewEncoder(stdout).Encode(report)
+		return report, json.NewEncoder(stdout).Encode(r)
 	}
-	_, err = fmt.Fprintln(stdout, printable(report.String()))
+	var text strings.Builder
+	if in.Run != nil {
+		drawRun(&text, in.Run)
+	}
+	if r.Comparison != nil {
+		fmt.Fprintf(&text, "%s\n\n", r.Comparison)
+	}
+	if o.logs != nil && len(report.Findings) == 0 {
+		text.WriteString("The log shows no failure.\n")
+	}
+	_, err = fmt.Fprintln(stdout, printable(text.String()+report.String()))
+	return report, err
+}
+
+// findings returns the cause of a failure if the logs show one. Advice on the job would bury that.
+func findings(ctx context.Context, o options, in advisor.Input) (report advisor.Report, err error) {
+	if o.logs != nil {
+		report, err = diagnose(in, o.logs)
+	}
+	if hasMore := o.file != "" || o.codeOptions != "" || in.Run != nil; err == nil && hasMore && !report.Has(advisor.Error) {
+		advice := advisor.Advise(in)
+		report = advisor.Report{Findings: append(advice.Findings, report.Findings...), NotRun: advice.NotRun}
+	}
+	if o.preflight && err == nil {
+		var found []advisor.Finding
+		found, err = preflight(ctx, in.Job)
+		report.Findings = slices.Insert(report.Findings, 0, found...)
+	}
 	return report, err
 }
 

@@ -58,10 +58,39 @@ func TestRecommendationsAreAFileThatPasses(t *testing.T) {
 	}
 }
 
+func TestFailedRun(t *testing.T) {
+	const log = "../../advisor/testdata/failures/executor-memory.log.gz"
+	if status, fixed, errs := doctor(t, "job.sh", "spark-submit --master yarn --executor-memory 2g a.py", "--fix", "--log", log); status != 1 || !strings.Contains(fixed, "memory 4g") {
+		t.Errorf("got %d, %s%s", status, fixed, errs)
+	}
+	var out strings.Builder
+	if status := run(t.Context(), []string{"--json", "--log", "../../advisor/testdata/failures/good.info.log.gz"}, &out, &out); status != 0 || out.String() != `{"findings":[]}`+"\n" {
+		t.Errorf("got %d, %s", status, &out)
+	}
+}
+
+func TestEventLog(t *testing.T) {
+	args := []string{"--json", "--event-log", "../../advisor/eventlog/testdata/spark-4.1.gz", "--compare", "../../advisor/eventlog/testdata/spark-2.4.gz"}
+	var encoded, text strings.Builder
+	status := max(run(t.Context(), args, &encoded, &encoded), run(t.Context(), args[1:], &text, &text))
+	var got struct {
+		Run        map[string]any
+		Comparison struct {
+			Seconds struct{ Before, After float64 }
+		}
+	}
+	if err := json.Unmarshal([]byte(encoded.String()), &got); err != nil || status != 0 || got.Run["tasks_ended"] != 18.0 || got.Run["first_task_ms"] != 19105.0 || got.Comparison.Seconds.Before == 0 {
+		t.Errorf("got %d, %s", status, &encoded)
+	}
+	if !strings.Contains(text.String(), "first task") || !strings.Contains(text.String(), "█") || !strings.Contains(text.String(), "core-hours") {
+		t.Errorf("got %s", &text)
+	}
+}
+
 func TestBadUsage(t *testing.T) {
 	for want, flags := range map[string][]string{
 		"only one file": {"other.sh"}, "whole number": {"--java-version", "1.8"}, "dots": {"--spark-version", "latest"},
-		"absent.properties": {"--options", "absent.properties"}, "--fix needs a script": {"--fix"}, "id of a rule": {"--suppress", "nosuch"},
+		"absent.properties": {"--options", "absent.properties"}, "--fix needs a script": {"--fix"}, "--compare needs": {"--compare", "a"}, "absent.log": {"--log", "absent.log"}, "id of a rule": {"--suppress", "nosuch"},
 	} {
 		if status, _, errs := doctor(t, "a.conf", "", flags...); status != 2 || !strings.Contains(errs, want) {
 			t.Errorf("%q: got %d, %s", flags, status, errs)

@@ -19,6 +19,7 @@ var groups = map[string]func(context.Context) error{
 	"advisor":  benchAdvisor,
 	"catalog":  benchCatalog,
 	"dnsguard": benchDNSGuard,
+	"eventlog": benchEventLog,
 	"launch":   benchLaunch,
 	"sink":     benchSink,
 }

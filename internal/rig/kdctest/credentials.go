@@ -37,6 +37,12 @@ func (k *KDC) RequirePreauth(tb testing.TB, principal string, required bool) {
 	k.admin(tb, "modify_principal", flag, principal)
 }
 
+// Lock makes the KDC refuse an existing principal any ticket.
+func (k *KDC) Lock(tb testing.TB, principal string) {
+	tb.Helper()
+	k.admin(tb, "modify_principal", "-allow_tix", principal)
+}
+
 // Kinit logs in, and returns the path of a FILE credential cache whose ticket
 // expires after lifetime, in whole seconds and at most a day.
 func (k *KDC) Kinit(tb testing.TB, principal, keytab string, lifetime time.Duration) string {

@@ -17,6 +17,9 @@ import org.apache.spark.sql.types.DataTypes;
 
 /** Runs applications one after another in one JVM. Batch in batch.go describes them. */
 public final class Batch {
+  private static final List<byte[]> BALLAST = new ArrayList<>();
+  static byte[] garbage;
+
   public static void main(String[] args) throws IOException {
     ObjectMapper json = new ObjectMapper();
     List<String> outcomes = new ArrayList<>();
@@ -45,6 +48,7 @@ public final class Batch {
       SparkSession.clearDefaultSession();
       SparkSession spark = SparkSession.builder().config(context.getConf()).getOrCreate();
       spark.udf().register("nap", (UDF1<Long, Long>) Batch::nap, DataTypes.LongType);
+      spark.udf().register("hold", (UDF1<Long, Long>) Batch::hold, DataTypes.LongType);
       spark.udf().register("fail_at", (UDF2<Long, String, Long>) Batch::failAt, DataTypes.LongType);
       for (JsonNode statement : application.get("SQL")) {
         String[] words = statement.asText().split(" ");
@@ -63,6 +67,14 @@ public final class Batch {
   private static long nap(long millis) throws InterruptedException {
     Thread.sleep(millis);
     return millis;
+  }
+
+  private static long hold(long mib) {
+    while (BALLAST.size() < mib << 10) {
+      BALLAST.add(new byte[1000]);
+    }
+    garbage = new byte[1 << 20];
+    return mib;
   }
 
   private static long failAt(long value, String where) {

@@ -11,6 +11,7 @@ import (
 // An Application is settings, and statements to run with them. Those may call
 //
 //	nap(MILLISECONDS)      which sleeps, and returns its argument
+//	hold(MIB)              which fills that much of its JVM's heap for good, and makes a MiB of garbage
 //	fail_at(VALUE, WHERE)  which throws in "attempt 0" or on "executor 1", and else returns VALUE
 //
 // The statement "WRITE FORMAT PATH" saves three rows through a DataFrameWriter with Options.

@@ -22,6 +22,9 @@ var (
 	// OldHudi is read only for its keys.
 	OldHudi = jars("hudi-0.15.0", "org.apache.hudi:hudi-spark3.5-bundle_2.12:0.15.0")
 
+	// WrongDelta has a build for another Spark, and one for another Scala.
+	WrongDelta = jars("delta-mismatched", "io.delta:delta-core_2.12:2.4.0", "io.delta:delta-spark_2.13:3.3.2")
+
 	ClickHouseJDBC = jars("clickhouse-jdbc-0.9.8", "com.clickhouse:clickhouse-jdbc:0.9.8+all")
 	Hikari         = jars("hikari-4.0.3", "com.zaxxer:HikariCP:4.0.3")
 

@@ -42,6 +42,9 @@ type Config struct {
 	// Aggregate moves an application's logs off the node when it ends.
 	Aggregate bool
 
+	// EnforceMemory kills a container that uses more than it has asked for.
+	EnforceMemory bool
+
 	// KDC, if set, makes the ResourceManager's web port demand SPNEGO, as
 	// HTTP/localhost. Submitting still needs no ticket.
 	KDC *kdctest.KDC

@@ -38,7 +38,7 @@ func configure(tb testing.TB, cfg Config) *Cluster {
 
 	var xml bytes.Buffer
 	err := template.Must(template.New("").Funcs(template.FuncMap{"port": port}).Parse(site)).Execute(&xml, map[string]any{
-		"Dir": c.dir, "Web": web, "NodeWeb": nodeWeb, "Mark": markVariable, "Fair": cfg.Fair, "Aggregate": cfg.Aggregate,
+		"Dir": c.dir, "Web": web, "NodeWeb": nodeWeb, "Mark": markVariable, "Fair": cfg.Fair, "Aggregate": cfg.Aggregate, "EnforceMemory": cfg.EnforceMemory,
 	})
 	if err != nil {
 		tb.Fatal(err)

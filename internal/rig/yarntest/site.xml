@@ -28,9 +28,10 @@
   <property><name>yarn.nodemanager.env-whitelist</name><value>JAVA_HOME,PATH,LC_ALL,SPARK_LOCAL_IP,{{.Mark}}</value></property>
 
   <!-- The node stays healthy however full the machine is. -->
-  <property><name>yarn.nodemanager.pmem-check-enabled</name><value>false</value></property>
+  <property><name>yarn.nodemanager.pmem-check-enabled</name><value>{{.EnforceMemory}}</value></property>
+  <property><name>yarn.nodemanager.resource.memory.enforced</name><value>false</value></property>
   <property><name>yarn.nodemanager.vmem-check-enabled</name><value>false</value></property>
-  <property><name>yarn.nodemanager.container-monitor.enabled</name><value>false</value></property>
+  <property><name>yarn.nodemanager.container-monitor.enabled</name><value>{{.EnforceMemory}}</value></property>
   <property><name>yarn.nodemanager.disk-health-checker.enable</name><value>false</value></property>
 
   <property><name>yarn.nodemanager.log-dirs</name><value>${hadoop.tmp.dir}/logs</value></property>

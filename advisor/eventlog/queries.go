@@ -1,0 +1,82 @@
+package eventlog
+
+import "cmp"
+
+// A query is one that has not ended.
+type query struct {
+	plan    []byte           // the latest, which is read only once it is the last
+	metrics map[int64]metric // by accumulator
+}
+
+type metric struct {
+	value int64
+	stage int // the last that added to it
+}
+
+func (r *replay) queryPlanned() {
+	var (
+		id, at int64
+		plan   []byte
+	)
+	for key := range r.fields {
+		switch string(key) {
+		case "executionId":
+			id = r.int()
+		case "time":
+			at = r.stamp()
+		case "sparkPlanInfo":
+			plan = r.raw()
+		}
+	}
+	if _, late := r.reached[FirstJob]; at > 0 && !late {
+		r.reached[Planned] = at
+	}
+	if r.queries[id] == nil && at > 0 {
+		r.queries[id] = &query{metrics: map[int64]metric{}}
+	}
+	if q := r.queries[id]; q != nil {
+		q.plan = append(q.plan[:0], plan...)
+	}
+}
+
+func (r *replay) driverMetrics() {
+	var (
+		id    int64
+		pairs []int64 // accumulators and values, in turn
+	)
+	for key := range r.fields {
+		switch string(key) {
+		case "executionId":
+			id = r.int()
+		case "accumUpdates":
+			r.each(func() { r.each(func() { pairs = append(pairs, r.int()) }) })
+		}
+	}
+	for i := 1; i < len(pairs) && r.queries[id] != nil; i += 2 {
+		r.queries[id].metrics[pairs[i-1]] = metric{value: pairs[i]}
+	}
+}
+
+func (r *replay) queryEnd() {
+	var (
+		id      int64
+		failure string
+	)
+	for key := range r.fields {
+		switch string(key) {
+		case "executionId":
+			id = r.int()
+		case "time":
+			r.stamp()
+		case "errorMessage":
+			failure = r.text()
+		}
+	}
+	r.run.Failure = cmp.Or(r.run.Failure, failure)
+	if q := r.queries[id]; q != nil && failure == "" {
+		var plan cursor
+		plan.reset(q.plan)
+		q.operator(&plan).collect(&r.run, id, nil)
+	}
+	delete(r.queries, id)
+}

@@ -1,0 +1,240 @@
+package eventlog
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/slipway/slipway/internal/secret"
+	"github.com/slipway/slipway/launch"
+)
+
+// A replay builds a Run from events. Its times are Spark's: milliseconds since 1970.
+type replay struct {
+	cursor
+	run Run
+
+	reached map[Phase]int64
+	latest  int64 // of any event
+
+	jobs, jobsSince int64 // how many run, and since when any has
+	tasks           int64 // how many run
+
+	stages    map[stageKey]int // indexes into the Run
+	open      map[stageKey]*openStage
+	executors map[string]*executor
+	queries   map[int64]*query
+}
+
+func newReplay() *replay {
+	return &replay{
+		run: Run{Conf: map[string]string{}}, reached: map[Phase]int64{}, stages: map[stageKey]int{}, open: map[stageKey]*openStage{},
+		executors: map[string]*executor{}, queries: map[int64]*query{},
+	}
+}
+
+const sqlEvent = "org.apache.spark.sql.execution.ui.SparkListener"
+
+// handlers has the events that matter. Any other is passed over, whoever defined it.
+var handlers = map[string]func(*replay){
+	"SparkListenerLogStart":           (*replay).logStart,
+	"DBCEventLoggingListenerMetadata": (*replay).logStart,
+	"SparkListenerEnvironmentUpdate":  (*replay).environment,
+	"SparkListenerApplicationStart":   (*replay).applicationStart,
+	"SparkListenerApplicationEnd":     (*replay).applicationEnd,
+	"SparkListenerJobStart":           (*replay).jobStart,
+	"SparkListenerJobEnd":             (*replay).jobEnd,
+
+	"SparkListenerExecutorAdded":        (*replay).executorAdded,
+	"SparkListenerExecutorRemoved":      (*replay).executorRemoved,
+	"SparkListenerStageExecutorMetrics": (*replay).executorMetrics,
+
+	"SparkListenerStageSubmitted": (*replay).stageSubmitted,
+	"SparkListenerStageCompleted": (*replay).stageCompleted,
+	"SparkListenerTaskStart":      (*replay).taskStart,
+	"SparkListenerTaskEnd":        (*replay).taskEnd,
+
+	sqlEvent + "SQLExecutionStart":          (*replay).queryPlanned,
+	sqlEvent + "SQLAdaptiveExecutionUpdate": (*replay).queryPlanned,
+	sqlEvent + "DriverAccumUpdates":         (*replay).driverMetrics,
+	sqlEvent + "SQLExecutionEnd":            (*replay).queryEnd,
+}
+
+var errSecond = errors.New("a second application starts here")
+
+func (r *replay) event(line []byte) error {
+	var kind []byte
+	r.reset(line)
+	for key := range r.fields {
+		if string(key) == "Event" {
+			kind = r.bytes()
+			break
+		}
+	}
+	if line[0] != '{' || r.err != nil {
+		return errors.New("this is not a JSON object")
+	}
+	r.reset(line)
+	if handle := handlers[string(kind)]; handle != nil {
+		handle(r)
+	}
+	if errors.Is(r.err, errSecond) {
+		return r.err
+	}
+	if r.skipUnread() != nil || r.d.Skip() == nil { // the decoder's own words would quote the event
+		return errors.New("this is not one whole event")
+	}
+	return nil
+}
+
+// stamp reads an event's time.
+func (r *replay) stamp() int64 {
+	at := r.int()
+	r.latest = max(r.latest, at)
+	return at
+}
+
+func (r *replay) reach(phase Phase, at int64) {
+	if first, ok := r.reached[phase]; at > 0 && (!ok || at < first) {
+		r.reached[phase] = at
+	}
+}
+
+func (r *replay) logStart() { r.run.Version = r.textAt("Spark Version") }
+
+func (r *replay) environment() {
+	for key := range r.fields {
+		if string(key) == "Spark Properties" {
+			for name := range r.fields {
+				name := string(name)
+				r.run.Conf[name] = r.text()
+			}
+		}
+	}
+}
+
+func (r *replay) applicationStart() {
+	if _, again := r.reached[Started]; again {
+		r.err = errSecond
+	}
+	for key := range r.fields {
+		switch string(key) {
+		case "App ID":
+			r.run.AppID = r.text()
+		case "App Name":
+			r.run.Name = r.text()
+		case "Timestamp":
+			r.reach(Started, r.stamp())
+			r.run.Start = time.UnixMilli(r.reached[Started]).UTC()
+		}
+	}
+}
+
+func (r *replay) applicationEnd() {
+	r.run.Finished = true
+	r.reach(Finished, r.intAt("Timestamp"))
+}
+
+func (r *replay) jobStart() {
+	at := r.intAt("Submission Time")
+	r.latest = max(r.latest, at)
+	r.reach(FirstJob, at)
+	if r.jobs++; r.jobs == 1 {
+		r.jobsSince = at
+	}
+}
+
+func (r *replay) jobEnd() {
+	var result, message string
+	for key := range r.fields {
+		switch string(key) {
+		case "Completion Time":
+			if at := r.stamp(); r.jobs == 1 {
+				r.run.InJobs += between(r.jobsSince, at)
+			}
+		case "Job Result":
+			for key := range r.fields {
+				switch string(key) {
+				case "Result":
+					result = r.text()
+				case "Exception":
+					message = r.textAt("Message")
+				}
+			}
+		}
+	}
+	r.jobs = max(r.jobs-1, 0)
+	if result == "JobSucceeded" {
+		r.run.Jobs.Succeeded++
+		r.run.Failure = ""
+		return
+	}
+	r.run.Jobs.Failed++
+	// Adaptive execution cancels jobs that it no longer needs.
+	if first, _, _ := strings.Cut(message, "\n"); !strings.Contains(first, " cancelled") {
+		r.run.Failure = message
+	}
+}
+
+func between(from, to int64) time.Duration { return time.Duration(max(to-from, 0)) * time.Millisecond }
+
+// finish closes what the log has left open.
+func (r *replay) finish() *Run {
+	run, start, end := r.run, r.reached[Started], cmp.Or(r.reached[Finished], r.latest)
+	if start == 0 { // Spark writes it a moment after the first events
+		start = end
+	}
+	if run.Duration = between(start, end); r.jobs > 0 {
+		run.InJobs += between(r.jobsSince, end)
+	}
+	for _, phase := range []Phase{Started, ExecutorsReady, Planned, FirstJob, FirstTask, Finished} {
+		if at, ok := r.reached[phase]; ok {
+			run.Timeline = append(run.Timeline, Step{phase, between(start, at)})
+		}
+	}
+	slices.SortStableFunc(run.Timeline, func(a, b Step) int { return cmp.Compare(a.Elapsed, b.Elapsed) })
+	run.TimeToFirstTask = between(start, r.reached[FirstTask])
+
+	for key := range r.open {
+		r.closeStage(key)
+	}
+	run.Executors = r.closeExecutors(end)
+
+	var cores int64
+	for _, e := range run.Executors {
+		cores += e.Cores
+	}
+	// Spark may log a task's start before the end of the one whose place it takes.
+	run.PeakTasks = min(run.PeakTasks, cmp.Or(cores, run.PeakTasks))
+
+	role := "spark.executor"
+	if len(run.Executors) == 1 && run.Executors[0].ID == "driver" {
+		role = "spark.driver"
+	}
+	run.Heap, _ = launch.ParseBytes(cmp.Or(run.Conf[role+".memory"], "1g"), 1<<20)
+	run.maskSecrets()
+	return &run
+}
+
+// maskSecrets is needed since Spark's own pattern misses some keys, and is not applied to errors.
+func (r *Run) maskSecrets() {
+	var secrets []string
+	for key, value := range r.Conf {
+		secrets = append(secrets, secret.In(key, value)...)
+		r.Conf[key] = secret.Redact(key, value)
+	}
+	known := secret.Redactor(slices.DeleteFunc(secrets, func(s string) bool { return len(s) < 6 }))
+	mask := func(text *string, limit int) {
+		if *text != "" {
+			masked := secret.Redact("", known.Replace(*text))
+			*text = strings.ToValidUTF8(masked[:min(len(masked), limit)], "")
+		}
+	}
+	mask(&r.Failure, 64<<10)
+	for i := range r.Executors {
+		mask(&r.Executors[i].Error, 500)
+		mask(&r.Executors[i].Removed, 500)
+	}
+}

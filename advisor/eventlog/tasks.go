@@ -1,0 +1,149 @@
+package eventlog
+
+import (
+	"cmp"
+	"strings"
+)
+
+// A taskEvent is what an event says of one attempt.
+type taskEvent struct {
+	stage              stageKey
+	executor, host     []byte
+	launched, finished int64
+
+	reason, problem string
+	source          string // the executor that it could not fetch from
+
+	Work
+	records, heap int64
+}
+
+func (r *replay) taskEvent() (t taskEvent) {
+	for key := range r.fields {
+		switch string(key) {
+		case "Stage ID":
+			t.stage.id = int(r.int())
+		case "Stage Attempt ID":
+			t.stage.attempt = int(r.int())
+		case "Task Info":
+			r.taskInfo(&t)
+		case "Task End Reason":
+			r.taskReason(&t)
+		case "Task Executor Metrics":
+			t.heap = r.intAt("JVMHeapMemory")
+		case "Task Metrics":
+			r.taskMetrics(&t)
+		}
+	}
+	r.reach(FirstTask, t.launched)
+	return t
+}
+
+func (r *replay) taskInfo(t *taskEvent) {
+	for key := range r.fields {
+		switch string(key) {
+		case "Executor ID":
+			t.executor = r.bytes()
+		case "Host":
+			t.host = r.bytes()
+		case "Launch Time":
+			t.launched = r.stamp()
+		case "Finish Time":
+			t.finished = r.stamp()
+		}
+	}
+}
+
+func (r *replay) taskReason(t *taskEvent) {
+	var class, words, cause string
+	for key := range r.fields {
+		switch string(key) {
+		case "Reason":
+			t.reason = r.text()
+		case "Class Name":
+			class = r.text() + ": "
+		case "Description", "Loss Reason", "Message":
+			words, _, _ = strings.Cut(strings.TrimSpace(r.text()), "\n")
+		case "Full Stack Trace":
+			const causedBy = "\nCaused by: "
+			if trace := r.text(); strings.Contains(trace, causedBy) {
+				cause, _, _ = strings.Cut(trace[strings.LastIndex(trace, causedBy)+len(causedBy):], "\n")
+			}
+		case "Block Manager Address":
+			t.source = r.textAt("Executor ID")
+		}
+	}
+	t.problem = strings.Clone(cmp.Or(cause, class+words, t.reason))
+}
+
+func (r *replay) taskMetrics(t *taskEvent) {
+	for key := range r.fields {
+		switch string(key) {
+		case "Executor Run Time":
+			t.RunTime = r.millis()
+		case "JVM GC Time":
+			t.GCTime = r.millis()
+		case "Memory Bytes Spilled":
+			t.SpilledMemory = r.int()
+		case "Disk Bytes Spilled":
+			t.SpilledBytes = r.int()
+		case "Shuffle Write Metrics":
+			t.ShuffleWriteBytes = r.intAt("Shuffle Bytes Written")
+		case "Output Metrics":
+			t.OutputBytes = r.intAt("Bytes Written")
+		case "Input Metrics", "Shuffle Read Metrics":
+			for key := range r.fields {
+				switch string(key) {
+				case "Bytes Read":
+					t.InputBytes = r.int()
+				case "Remote Bytes Read", "Local Bytes Read":
+					t.ShuffleReadBytes += r.int()
+				case "Records Read", "Total Records Read":
+					t.records += r.int()
+				}
+			}
+		}
+	}
+}
+
+func (r *replay) taskStart() {
+	r.taskEvent()
+	r.tasks++
+	r.run.PeakTasks = max(r.run.PeakTasks, r.tasks)
+}
+
+func (r *replay) taskEnd() {
+	t := r.taskEvent()
+	e := r.executor(t.executor)
+	if e.PeakHeap = max(e.PeakHeap, t.heap); e.Host == "" {
+		e.Host = string(t.host)
+	}
+	if t.TaskTime = between(t.launched, t.finished); t.reason == "Resubmitted" {
+		t.Work = Work{} // it has ended before, and its output is now lost
+	} else {
+		r.tasks = max(r.tasks-1, 0)
+	}
+	switch t.reason {
+	case "Success":
+		t.Tasks.Succeeded++
+		e.Tasks.Succeeded++
+		if open := r.open[t.stage]; open != nil {
+			open.tasks = append(open.tasks, Task{t.RunTime, t.records, t.InputBytes + t.ShuffleReadBytes})
+		}
+	case "TaskKilled", "TaskCommitDenied":
+		t.Tasks.Killed++
+		e.Tasks.Killed++
+	default:
+		t.Tasks.Failed++
+		if e.Tasks.Failed++; t.reason == "FetchFailed" {
+			e.FetchFailed++
+			r.executor([]byte(t.source)).Unreachable++
+		} else if t.reason != "Resubmitted" {
+			e.Error = t.problem
+		}
+	}
+	r.run.add(t.Work)
+	if i, ok := r.stages[t.stage]; ok {
+		r.run.Stages[i].add(t.Work)
+	}
+}

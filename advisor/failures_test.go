@@ -1,0 +1,244 @@
+package advisor_test
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/slipway/slipway/advisor"
+)
+
+const (
+	local       = "--master local"
+	withIceberg = local + " --jars /opt/lib/iceberg-spark-runtime-3.5_2.12-1.11.0.jar"
+	withHudi    = "--master local[2] --jars /opt/lib/hudi-spark3.5-bundle_2.12-1.1.1.jar" + withKryo
+	hiveAt      = withIceberg + iceberg + lake + ".uri=thrift://"
+	hosts       = " --driver-java-options -Djdk.net.hosts.file=/etc/hosts" // so that no name server is asked
+	secure      = " --driver-java-options -Djava.security.krb5.conf="
+	keytab      = " --principal etl@SLIPWAY.TEST --keytab /etc/etl.keytab"
+	sasl        = conf + "hadoop.hive.metastore.sasl.enabled=true" + conf + "hadoop.hive.metastore.kerberos.principal="
+	onYARN      = "--master yarn --deploy-mode cluster"
+	jvmJob      = " --class Job /opt/job.jar "
+	readLake    = " fail.py 'SELECT * FROM lake.db.t'"
+	writeDelta  = ",/opt/lib/delta-storage-3.3.2.jar" + conf + "sql.extensions=io.delta.sql.DeltaSparkSessionExtension" +
+		conf + "sql.catalog.spark_catalog=org.apache.spark.sql.delta.catalog.DeltaCatalog fail.py 'CREATE TABLE t USING delta AS SELECT 1 a'"
+	hugeRow = "'sql=SELECT size(collect_list(repeat(id, 999))) FROM range(1e9)'"
+)
+
+// recorded holds jobs whose logs from real Spark are in testdata/failures. A name is the
+// finding, or "good", and then perhaps a dot and more. key is the setting to blame.
+var recorded = []struct{ name, options, key string }{
+	{"good.info", withIceberg + iceberg + lake + ".type=hadoop" + lake + ".warehouse=w fail.py 'CREATE TABLE lake.db.t AS SELECT 1 a'", ""},
+	{"good.extension", local + conf + "sql.extensions=com.example.Absent" + jvmJob + "'sql=SELECT 1'", ""},
+	{"good.retry", "--master local[1,2] fail.py fail_once_in_task", ""},
+	{"good.second-metastore", hiveAt + "127.0.0.1:1,thrift://localhost:9084 fail.py 'SHOW DATABASES IN lake'", ""},
+	{"unknown-failure.jvm", local + conf + "sql.extensions=com.example.Absent" + jvmJob + "'sql=SELECT 1' fail-task", ""},
+	{"unknown-failure.python", local + " fail.py divide_by_zero_in_task", ""},
+
+	{"main-class", local + " --class com.example.Absent /opt/job.jar", "--class"},
+	{"missing-class", local + conf + "extraListeners=com.example.Absent" + jvmJob, "spark.extraListeners"},
+	{"missing-data-source", local + " fail.py 'CREATE TABLE t (a int) USING iceberg'", "spark.jars.packages"},
+	{"catalog-class", local + iceberg + readLake, "spark.sql.catalog.lake"},
+	{"missing-extension", withIceberg + conf + "sql.extensions=org.apache.iceberg.spark.extensions.IcebergSparkSessionExtension fail.py 'CALL a.b()'", "spark.sql.extensions"},
+	{"missing-extension.unset", withIceberg + hadoop + jvmJob + "'sql=CALL a.b()'", "spark.sql.extensions"},
+	{"scala-mismatch", local + " --jars /opt/lib/delta-spark_2.13-3.3.2.jar" + writeDelta, "spark.jars"},
+	{"library-mismatch", local + " --jars /opt/lib/delta-core_2.12-2.4.0.jar" + writeDelta, "spark.jars"},
+	{"java-too-old", local + " --driver-class-path /opt/classes --class Future /opt/job.jar", "--class"},
+	{"java-too-new", local + jvmJob, ""},
+	{"unresolved-package", local + conf + "jars.ivySettings=/etc/ivy.xml --packages com.example:absent:1" + jvmJob, "spark.jars.packages"},
+	{"python-module", local + " fail.py import_in_task", "spark.submit.pyFiles"},
+	{"python-version", local + conf + "pyspark.python=/opt/env/bin/python fail.py", "spark.pyspark.python"},
+	{"missing-file", local + " --files /data/absent.conf" + jvmJob, "spark.files"},
+	{"missing-file.logged", local + " fail.py log_and_exit", ""},
+	{"bad-setting", local + conf + "sql.adaptive.enabled=yes fail.py 'SELECT 1'", "spark.sql.adaptive.enabled"},
+
+	{"catalog-settings", withIceberg + hadoop + lake + ".catalog-impl=org.apache.iceberg.hadoop.HadoopCatalog" + readLake, "spark.sql.catalog.lake.type"},
+	{"unknown-catalog", local + readLake, "spark.sql.catalog.lake"},
+	{"missing-table", withIceberg + hadoop + readLake, "spark.sql.catalog.lake.warehouse"},
+	{"metastore-down", hiveAt + "127.0.0.1:1" + readLake, "spark.sql.catalog.lake.uri"},
+	{"metastore-down.session", local + conf + "sql.catalogImplementation=hive" + conf + "hadoop.hive.metastore.uris=thrift://127.0.0.1:1" + jvmJob + "'sql=SHOW TABLES'",
+		"spark.hadoop.hive.metastore.uris"},
+	{"metastore-timeout", hiveAt + "127.0.0.1:9083" + conf + "hadoop.hive.metastore.client.socket.timeout=2" + readLake, "spark.hadoop.hive.metastore.client.socket.timeout"},
+	{"metastore-version", hiveAt + "localhost:9084" + readLake, "spark.sql.hive.metastore.version"},
+	{"unknown-host", hiveAt + "hms.example.invalid:9083" + hosts + readLake, "spark.sql.catalog.lake.uri"},
+	{"connection-refused", withIceberg + iceberg + lake + ".type=rest" + lake + ".uri=http://127.0.0.1:1" + lake + ".rest.client.max-retries=1" + readLake, "spark.sql.catalog.lake.uri"},
+	{"network-timeout", withIceberg + iceberg + lake + ".type=rest" + lake + ".uri=http://127.0.0.1:9083" + lake + ".rest.client.socket-timeout-ms=500" + lake + ".rest.client.max-retries=1" + readLake, ""},
+	{"hudi-lock", withHudi + " fail.py write_under_a_dead_lock", "hoodie.write.lock.provider"},
+	{"hudi-conflict", withHudi + " fail.py write_twice_at_once", "hoodie.write.num.retries.on.conflict.failures"},
+	{"hudi-pending-clustering", withHudi + " fail.py update_what_is_being_clustered", "hoodie.clustering.updates.strategy"},
+
+	{"kerberos-unknown-client", local + secure + "/etc/krb5.conf --principal gone@SLIPWAY.TEST --keytab /etc/other.keytab" + jvmJob, "spark.kerberos.principal"},
+	{"kerberos-wrong-key", local + secure + "/etc/krb5.conf --principal etl@SLIPWAY.TEST --keytab /etc/other.keytab" + jvmJob, "spark.kerberos.keytab"},
+	{"kerberos-keytab", local + secure + "/etc/krb5.conf --principal gone@SLIPWAY.TEST --keytab /etc/etl.keytab" + jvmJob, "spark.kerberos.keytab"},
+	{"kerberos-clock-skew", local + secure + "/etc/skewed.conf --principal etl@SLIPWAY.TEST --keytab /etc/other.keytab" + jvmJob, ""},
+	{"kerberos-kdc-down", local + secure + "/etc/dead.conf" + keytab + jvmJob, ""},
+	{"kerberos-config", local + secure + "/etc/absent.conf" + keytab + jvmJob, "spark.driver.extraJavaOptions"},
+	{"kerberos-encryption", local + secure + "/etc/sha2.conf" + keytab + jvmJob, "spark.kerberos.keytab"},
+	{"kerberos-account", local + secure + "/etc/krb5.conf --principal locked@SLIPWAY.TEST --keytab /etc/etl.keytab" + jvmJob, "spark.kerberos.principal"},
+	{"kerberos-no-ticket", hiveAt + "localhost:9085" + secure + "/etc/krb5.conf" + sasl + "hive/_HOST@SLIPWAY.TEST" + readLake, "spark.kerberos.keytab"},
+	{"kerberos-no-ticket.expired", hiveAt + "localhost:9085" + secure + "/etc/krb5.conf" + sasl + "hive/_HOST@SLIPWAY.TEST" + readLake, "spark.kerberos.keytab"},
+	{"kerberos-unknown-service", hiveAt + "localhost:9085" + secure + "/etc/krb5.conf" + keytab + sasl + "hms/_HOST@SLIPWAY.TEST" + readLake, "spark.hadoop.hive.metastore.kerberos.principal"},
+	{"kerberos-required", local + " fail.py 'SELECT * FROM text.`hdfs://localhost:8020/a`'", "spark.hadoop.hadoop.security.authentication"},
+
+	{"driver-memory", "--master local-cluster[1,1,1024] --driver-memory 512m" + conf + "driver.maxResultSize=0" + jvmJob + "'sql=SELECT id, repeat(id, 99) FROM range(0, 3e6, 1, 9)'", "spark.driver.memory"},
+	{"executor-memory", "--master local-cluster[1,1,512]" + conf + "executor.memory=512m" + conf + "task.maxFailures=1" + jvmJob + hugeRow, "spark.executor.memory"},
+	{"executor-memory.local", local + " --driver-memory 512m" + jvmJob + hugeRow, "spark.driver.memory"},
+	{"result-size", local + conf + "driver.maxResultSize=1m fail.py 'SELECT * FROM range(1e6)'", "spark.driver.maxResultSize"},
+	{"broadcast-size", local + conf + "sql.broadcastTimeout=1" + conf + "sql.adaptive.enabled=false fail.py 'SELECT /*+ BROADCAST(b) */ 1 FROM range(9) a JOIN range(1e8) b USING (id)'",
+		"spark.sql.autoBroadcastJoinThreshold"},
+	{"container-memory", "--master yarn --deploy-mode client" + conf + "task.maxFailures=1 fail.py use_python_memory", "spark.executor.memoryOverhead"},
+	{"container-too-large", onYARN + " --executor-memory 8g" + jvmJob, "spark.executor.memory"},
+	{"queue-rejected", onYARN + " --queue absent" + jvmJob, "spark.yarn.queue"},
+	{"hadoop-conf", "--master yarn" + jvmJob, ""},
+	{"no-resources", "--master spark://127.0.0.1:7077 --executor-memory 64g" + conf + "starvation.timeout=2s" + jvmJob + "task", "spark.executor.memory"},
+}
+
+func recordedLog(t testing.TB, name string) []byte {
+	t.Helper()
+	packed, err := os.ReadFile("testdata/failures/" + name + ".log.gz")
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		t.Fatal(err)
+	}
+	text, err := io.ReadAll(r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return text
+}
+
+// diagnose returns the one finding, or one whose rule is "good".
+func diagnose(t *testing.T, in advisor.Input, log string) advisor.Finding {
+	t.Helper()
+	report, err := advisor.Diagnose(in, advisor.Log{Name: "log", Reader: strings.NewReader(log)})
+	if err != nil || len(report.Findings) > 1 {
+		t.Fatal(report, err)
+	}
+	return append(report.Findings, advisor.Finding{Rule: "good"})[0]
+}
+
+// retellings are the forms in which people bring a log.
+var retellings = map[string]func(line string) string{
+	"as it is": func(line string) string { return line },
+	"Windows":  func(line string) string { return strings.Replace(line, "\n", "\r\n\r\n", 1) },
+	"Airflow": func(line string) string {
+		return "[2026-01-02T03:04:05.678+0000] {spark_submit.py:644} INFO - " + strings.TrimSpace(line) + "\n"
+	},
+	"kubectl": func(line string) string { return "2026-01-02T03:04:05.678901234Z " + line },
+	"colours": func(line string) string { return "\x1b[31m" + strings.Replace(line, "\n", "\x1b[0m\n", 1) },
+}
+
+func TestFailuresOfRealSpark(t *testing.T) {
+	for _, c := range recorded {
+		want, _, _ := strings.Cut(c.name, ".")
+		log := string(recordedLog(t, c.name))
+		for form, retell := range retellings {
+			var told strings.Builder
+			for line := range strings.Lines(log) {
+				told.WriteString(retell(line))
+			}
+			if f := diagnose(t, advisor.Input{}, "\ufeff"+told.String()); f.Rule != want {
+				t.Errorf("%s, %s: got\n%s", c.name, form, f)
+				break
+			}
+		}
+		f := diagnose(t, advisor.Input{Job: parse(t, "spark-submit "+c.options), Spark: spark35}, log)
+		if f.Rule == "good" {
+			continue
+		}
+		shown := strings.TrimSpace(strings.Split(log, "\n")[f.Pos.Line-1])
+		if f.Key != c.key || !strings.Contains(f.Evidence, shown[:min(len(shown), 40)]) || (f.Severity == advisor.Error) == (c.name == "no-resources") {
+			t.Errorf("%s: want the key %q in\n%s", c.name, c.key, fmt.Sprint(f.Key, " ", f))
+		}
+	}
+}
+
+func TestUnknownFailureShowsItsInnermostException(t *testing.T) {
+	for name, want := range map[string]string{"jvm": "IllegalStateException: the task was told to fail", "python": "ZeroDivisionError"} {
+		if f := diagnose(t, advisor.Input{}, string(recordedLog(t, "unknown-failure."+name))); !strings.Contains(f.Evidence, want) {
+			t.Errorf("got %s", f)
+		}
+	}
+}
+
+func TestFailureComesWithItsFix(t *testing.T) {
+	for _, c := range recorded {
+		want := map[string]string{
+			"executor-memory": "spark.executor.memory=1g", "driver-memory": "--driver-memory 1g", "container-memory": "spark.executor.memoryOverhead=768m",
+			"metastore-timeout": "socket.timeout=60s", "missing-extension": "IcebergSparkSessionExtensions", "bad-setting": "enabled=true",
+		}[c.name]
+		in := advisor.Input{Job: parse(t, "spark-submit "+c.options), Spark: spark35}
+		report := advisor.Report{Findings: []advisor.Finding{diagnose(t, in, string(recordedLog(t, c.name)))}}
+		if fixed := report.Apply(in.Job).String(); !strings.Contains(fixed, want) {
+			t.Errorf("%s is fixed to %s, want %s", c.name, fixed, want)
+		}
+	}
+}
+
+const thrown = `Exception in thread "main" `
+
+// These lines are written after upstream's source, for failures that the rig does not bring about.
+func TestFailuresFromUpstreamSource(t *testing.T) {
+	for log, want := range map[string]string{
+		thrown + "org.apache.spark.SparkException: Kryo serialization failed: Buffer overflow. Available: 0, required: 9":                         "kryo-buffer",
+		thrown + "java.io.IOException: No space left on device":                                                                                   "disk-full",
+		thrown + "org.apache.hadoop.security.AccessControlException: Permission denied: user=etl, access=WRITE":                                   "permission-denied",
+		thrown + "javax.security.sasl.SaslException: GSS initiate failed\nCaused by: KrbException: Ticket expired (32) - PROCESS_TGS":             "kerberos-expired",
+		thrown + "org.apache.hadoop.ipc.RemoteException(org.apache.hadoop.security.token.SecretManager$InvalidToken): token (for etl) is expired": "kerberos-expired",
+		thrown + "org.apache.iceberg.exceptions.ValidationException: Found conflicting files that can contain records matching true":              "commit-conflict",
+		thrown + "java.sql.SQLException: Code: 252. DB::Exception: Too many parts (3001). (TOO_MANY_PARTS)":                                       "clickhouse-parts",
+		thrown + "com.clickhouse.client.api.ClientMisconfigurationException: Unknown and unmapped config properties: [keepAlive]":                 "clickhouse-option",
+		thrown + "org.apache.spark.SparkException: Job aborted due to stage failure: org.apache.spark.shuffle.FetchFailedException":               "shuffle-fetch",
+		thrown + "org.apache.spark.SparkException: ExecutorLostFailure Reason: Container from a bad node. Exit status: 137.":                      "executor-killed",
+
+		// Only a part of a log, other layouts, and trouble that a run has got past.
+		"java.lang.ClassNotFoundException: a.B\n\tat a.C.d(C.java:1)":                                                                                          "missing-class",
+		`{"ts":"2026-01-02T03:04:05Z","level":"ERROR","msg":"User class threw exception: ","exception":{"class":"java.net.UnknownHostException","msg":"hms"}}`: "unknown-host",
+		"2026-01-02 03:04:05,678 [Driver] ERROR a.B - it failed\njava.net.UnknownHostException: hms":                                                           "unknown-host",
+		"26/01/02 03:04:05 ERROR B: it failed\njava.net.UnknownHostException: hms\n26/01/02 03:04:06 INFO DAGScheduler: Job 0 finished: a":                     "good",
+		"26/01/02 03:04:05 WARN TaskSchedulerImpl: Initial job has not accepted any resources":                                                                 "good",
+		thrown + "java.lang.OutOfMemoryError: Java heap space\n26/01/02 03:04:06 INFO ApplicationMaster: Final app status: SUCCEEDED":                          "good",
+		"": "good",
+	} {
+		if f := diagnose(t, advisor.Input{}, log); f.Rule != want {
+			t.Errorf("%s: want %s, got\n%s", log, want, f)
+		}
+	}
+}
+
+func TestDiagnosisHoldsNoSecret(t *testing.T) {
+	in := advisor.Input{Job: parse(t, "spark-submit --conf spark.our.token=hush-hush a.py")}
+	for _, log := range []string{"a.BException: hush-hush", "java.net.ConnectException: Connection refused: jdbc:ch://u:hush@h/db?password=hush2", "a.BException: " + strings.Repeat("x", 380) + " hush-hush"} {
+		if f := diagnose(t, in, thrown+log); f.Rule == "good" || strings.Contains(f.String(), "hush") {
+			t.Errorf("got %s", f)
+		}
+	}
+}
+
+func TestCauseSurvivesALongLog(t *testing.T) {
+	noise := strings.Repeat("26/01/02 03:04:05 WARN B: slow\njava.net.SocketTimeoutException\n", 20_000)
+	log := noise + strings.Repeat("x", 1<<20) + "\n" + string(recordedLog(t, "missing-extension")) + noise
+	if f := diagnose(t, advisor.Input{}, log); f.Rule != "missing-extension" || f.Pos.Line < 40_000 {
+		t.Errorf("got %s", f)
+	}
+}
+
+func FuzzDiagnose(f *testing.F) {
+	for _, name := range []string{"main-class", "kerberos-keytab", "python-version"} {
+		f.Add(string(recordedLog(f, name)))
+	}
+	f.Add(`{"ts":"","level":"ERROR","msg":"a\n\tat b.c(d)"}`)
+	f.Fuzz(func(t *testing.T, log string) {
+		if f := diagnose(t, advisor.Input{}, log); f.Rule != "good" && cmp.Or(f.Pos.Line, 1<<30) > strings.Count(log, "\n")+1 && !strings.HasPrefix(log, "\xff\xfe") {
+			t.Errorf("got %s", f)
+		}
+	})
+}

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"compress/gzip"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/slipway/slipway/advisor"
+	"github.com/slipway/slipway/advisor/eventlog"
+	catalogs "github.com/slipway/slipway/catalog/auto"
+	"github.com/slipway/slipway/launch"
+)
+
+func diagnose(in advisor.Input, paths []string) (advisor.Report, error) {
+	var logs []advisor.Log
+	for _, path := range paths {
+		if path == "-" {
+			logs = append(logs, advisor.Log{Name: "stdin", Reader: os.Stdin})
+			continue
+		}
+		file, err := os.Open(path)
+		if err != nil {
+			return advisor.Report{}, err
+		}
+		defer file.Close()
+		log := advisor.Log{Name: path, Reader: file}
+		if hasExtension(path, ".gz") {
+			if log.Reader, err = gzip.NewReader(file); err != nil {
+				return advisor.Report{}, fmt.Errorf("%s: %w", path, err)
+			}
+		}
+		logs = append(logs, log)
+	}
+	return advisor.Diagnose(in, logs...)
+}
+
+// readRun reads an event log from the storage that the job's settings and the site's files describe.
+func readRun(ctx context.Context, job launch.Job, location string) (*eventlog.Run, error) {
+	if location == "" {
+		return nil, nil
+	}
+	conf, err := catalogs.ReadSiteFiles(job.Getenv("HADOOP_CONF_DIR"))
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(conf, job.Conf())
+	if !strings.Contains(location, ":/") { // a bare path is this host's, whatever Hadoop's default is
+		conf = nil
+	}
+	files := catalogs.NewStorage(conf, catalogs.Config{})
+	defer files.Close()
+	return eventlog.Read(ctx, files, location)
+}
+
+type runSummary struct {
+	AppID       string          `json:"app_id"`
+	Version     string          `json:"spark_version"`
+	Finished    bool            `json:"finished"`
+	DurationMS  int64           `json:"duration_ms"`
+	FirstTaskMS *int64          `json:"first_task_ms"` // null if no task has started
+	Jobs        int64           `json:"jobs_ended"`
+	Stages      int             `json:"stages"`
+	TasksEnded  int64           `json:"tasks_ended"`
+	TasksFailed int64           `json:"tasks_failed"`
+	CoreHours   float64         `json:"core_hours"`
+	Timeline    []eventlog.Step `json:"timeline"`
+}
+
+func summarize(run *eventlog.Run) *runSummary {
+	if run == nil {
+		return nil
+	}
+	s := &runSummary{
+		run.AppID, run.Version, run.Finished, run.Duration.Milliseconds(), nil,
+		run.Jobs.Ended(), len(run.Stages), run.Tasks.Ended(), run.Tasks.Failed, run.CoreTime().Hours(), run.Timeline,
+	}
+	for _, step := range run.Timeline {
+		if step.Phase == eventlog.FirstTask {
+			s.FirstTaskMS = new(step.Elapsed.Milliseconds())
+		}
+	}
+	return s
+}
+
+// drawRun draws each wait of the start-up as a bar. The rest of the run would dwarf them, so it is only named.
+func drawRun(out io.Writer, run *eventlog.Run) {
+	const width = 48
+	state := map[bool]string{true: "finished after", false: "unfinished, at"}[run.Finished]
+	fmt.Fprintf(out, "%s (%s), Spark %s: %s %s\n", run.Name, run.AppID, run.Version, state, run.Duration.Round(100*time.Millisecond))
+	fmt.Fprintf(out, "jobs: %d, stages: %d, tasks: %d, of which failed: %d, executors: %d, core-hours: %.3f\n\n",
+		run.Jobs.Ended(), len(run.Stages), run.Tasks.Ended(), run.Tasks.Failed, len(run.Executors), run.CoreTime().Hours())
+	if run.Compacted {
+		fmt.Fprint(out, "The log is compacted, so these figures leave finished jobs out.\n\n")
+	}
+	steps := run.Timeline
+	if n := len(steps); n > 0 && steps[n-1].Phase == eventlog.Finished && run.TimeToFirstTask > 0 {
+		steps = steps[:n-1]
+	}
+	var last eventlog.Step
+	for _, step := range steps {
+		column := func(s eventlog.Step) int {
+			return int(width * s.Elapsed.Seconds() / max(steps[len(steps)-1].Elapsed.Seconds(), 0.001))
+		}
+		bar := strings.Repeat(" ", column(last)) + strings.Repeat("█", column(step)-column(last)) + "▏"
+		fmt.Fprintf(out, "%-18s %8.2f s  %s\n", step.Phase, step.Elapsed.Seconds(), bar)
+		last = step
+	}
+	fmt.Fprintln(out)
+}
