@@ -72,7 +72,7 @@ var memoryTooLarge = Rule{
 			return nil, errors.New("the log has no sample of the heaps, which spark.executor.metrics.pollingInterval=1s gives from Spark 3 on")
 		}
 		return ofRun(func(in Input, run *eventlog.Run) []Finding {
-			if run.Heap < 2<<30 || 3*run.PeakHeap() > run.Heap || !run.Finished || run.Tasks.Failed > 0 || run.SpilledBytes > 0 || gcShare(run) > 0.05 {
+			if run.Heap < 2<<30 || 3*run.PeakHeap() > run.Heap || !run.Finished || run.Tasks.Failed > 0 || run.SpilledBytes > 0 || run.GCTime > time.Second && gcShare(run) > 0.05 {
 				return nil
 			}
 			f := Finding{Severity: Info, Message: "the run held memory that it did not use. The peak is of samples, so twice as much leaves room",

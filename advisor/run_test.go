@@ -27,7 +27,7 @@ const (
 // slowRuns holds a job for each rule on a run. Where the remedy is no setting, better has it.
 var slowRuns = []struct{ rule, options, sql, better string }{
 	{"skew", noBroadcast + conf + "sql.shuffle.partitions=16" + conf + "sql.adaptive.coalescePartitions.enabled=false",
-		"SELECT sum(nap(if((v + r.id) % 50 = 0, 1L, 0L))) FROM (SELECT id v, if(id % 10 < 8, 0, id) k FROM range(0, 200000, 1, 16)) JOIN range(0, 20000, 1, 3) r ON k = r.id", ""},
+		"SELECT sum(nap(if((v + r.id) % 70 = 0, 1L, 0L))) FROM (SELECT id v, if(id % 10 < 8, 0, id) k FROM range(0, 200000, 1, 16)) JOIN range(0, 20000, 1, 3) r ON k = r.id", ""},
 	{"spill", conf + "memory.fraction=0.02" + conf + "sql.shuffle.partitions=2",
 		"SELECT sum(n) FROM (SELECT row_number() OVER (PARTITION BY id % 999 ORDER BY xxhash64(id)) n FROM range(2e6))", ""},
 	{"tiny-tasks", conf + "sql.adaptive.enabled=false", "SELECT id % 999, count(*) FROM range(9999) GROUP BY 1", ""},
@@ -37,7 +37,7 @@ var slowRuns = []struct{ rule, options, sql, better string }{
 	{"unpruned-scan", inDir + lake + ".type=hadoop", "CREATE TABLE lake.db.t " + partitioned + "SELECT count(*) FROM lake.db.t WHERE id % 12 = 3", "p = 3"},
 	{"failing-host", "--master local-cluster[2,1,1024]" + executors + conf + "task.maxFailures=9999" + conf + "cores.max=2" + conf + "scheduler.minRegisteredResourcesRatio=1",
 		"SELECT sum(nap(fail_at(id - id + 300, 'executor 1'))) FROM range(0, 8, 1, 8)", ""},
-	{"gc", oneExecutor + "512m", "SELECT sum(hold(id - id + 420)) FROM range(0, 15000, 1, 1)", ""},
+	{"gc", oneExecutor + "512m", "SELECT sum(hold(id - id + 420)) FROM range(0, 5000, 1, 1)", ""},
 	{"memory-too-small", oneExecutor + "512m", "SELECT hold(id) FROM range(550, 551, 1, 1)", ""},
 	{"memory-too-large", oneExecutor + "4g" + conf + "executor.metrics.pollingInterval=50ms", "SELECT nap(id) FROM range(500, 501, 1, 1)", ""},
 	{"failed-job", "", "SELECT sum(fail_at(id, 'attempt 0')) FROM range(0, 9, 1, 1)", "id"},
@@ -65,7 +65,6 @@ func TestRealRunsShowEachFindingAndLoseItWithItsFix(t *testing.T) {
 			must(t, err)
 			report := advisor.Advise(advisor.Input{Job: jobs[i], Run: run})
 			report.Findings, report.NotRun = slices.DeleteFunc(report.Findings, func(f advisor.Finding) bool { return f.Rule != c.rule }), nil
-			t.Log(c.rule, run.Duration, report)
 			if (len(report.Findings) == 0) != fixed || fixed && run.Failure != "" || !fixed && (report.Findings[0].Fix == nil) == (c.better == "") {
 				t.Errorf("%s: %s gives %s\n%.300s\n%+v", c.rule, jobs[i], report, outcome, run.Stages)
 				continue

@@ -20,14 +20,14 @@ import (
 
 func benchEventLog(ctx context.Context) error {
 	return withRig(ctx, func(tb testing.TB) error {
-		note("running 60 joins on real Spark, for their event log")
+		note("running 45 joins on real Spark, for their event log")
 		spark, dir := sparktest.Need(tb), tb.TempDir()
 		spark.Batch(tb, nil, []sparktest.Application{{
 			Conf: map[string]string{
 				"spark.eventLog.enabled": "true", "spark.eventLog.dir": dir, "spark.eventLog.compress": "false", "spark.eventLog.rolling.enabled": "false",
 				"spark.sql.autoBroadcastJoinThreshold": "-1", "spark.sql.adaptive.coalescePartitions.enabled": "false", "spark.shuffle.sort.bypassMergeThreshold": "1",
 			},
-			SQL: slices.Repeat([]string{"SELECT count(*) FROM range(0, 9999, 1, 60) JOIN range(0, 999, 1, 40) USING (id)"}, 60),
+			SQL: slices.Repeat([]string{"SELECT count(*) FROM range(0, 9999, 1, 60) JOIN range(0, 999, 1, 40) USING (id)"}, 45),
 		}})
 		paths, _ := filepath.Glob(filepath.Join(dir, "local-*"))
 		if len(paths) != 1 {
