@@ -156,6 +156,7 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		"no event of Spark's":  save(t, "log", nil),
 		"line 1: not a valid":  save(t, "log", []byte("26/01/02 INFO SparkContext")),
 		"line 2: not a valid":  save(t, "log", []byte(strings.Replace(text, "}\n", "}\n{\"Event\":\"SparkListenerTaskEnd\",", 1))),
+		"not one whole event": save(t, "log", []byte(strings.Replace(text, `"Accumulables":[{"ID"`, "\"Accumulables\":[{\x00\x00\x00\x00", 1))),
 		"a second application": save(t, "log", []byte(text+text)),
 		"codec lzf":            save(t, "log", []byte("ZV\x01abc")),
 		"block is damaged":     save(t, "log", []byte("LZ4Block\x25\xff\xff\xff\x7f\xff\xff\xff\x7f\x00\x00\x00\x00")),

@@ -76,8 +76,11 @@ func (r *replay) event(line []byte) error {
 	if line[0] != '{' || r.err != nil {
 		return errors.New("this is not a JSON object")
 	}
-	r.reset(line)
-	if handle := handlers[string(kind)]; handle != nil {
+	handle := handlers[string(kind)]
+	if string(kind) == "SparkListenerTaskEnd" {
+		line = withoutAccumulables(line)
+	}
+	if r.reset(line); handle != nil {
 		handle(r)
 	}
 	if errors.Is(r.err, errSecond) {

@@ -1,6 +1,7 @@
 package eventlog
 
 import (
+	"bytes"
 	"cmp"
 	"strings"
 )
@@ -37,6 +38,19 @@ func (r *replay) taskEvent() (t taskEvent) {
 	}
 	r.reach(FirstTask, t.launched)
 	return t
+}
+
+// withoutAccumulables cuts out most of a task's event, which is more than half of a log, so that
+// it need not be parsed. A stage's event has their sums. Neither mark can be within a string,
+// where its quotes would be escaped. A list that shows damage stays, for the parser to refuse.
+func withoutAccumulables(event []byte) []byte {
+	const opening, closing = `,"Accumulables":[`, `]},"Task Executor Metrics":`
+	before, rest, _ := bytes.Cut(event, []byte(opening))
+	end := bytes.Index(rest, []byte(closing))
+	if end < 0 || bytes.IndexByte(rest[:end], 0) >= 0 || bytes.Contains(rest[:end], []byte("SparkListener")) {
+		return event
+	}
+	return append(before, rest[end+len("]"):]...)
 }
 
 func (r *replay) taskInfo(t *taskEvent) {
