@@ -79,4 +79,7 @@ type Info struct {
 	// Snapshots counts those in Iceberg's metadata, the completed writes in
 	// Hudi's active timeline, or the commits in Delta's log.
 	Snapshots int `json:"snapshots"`
+
+	// TargetFileSize is the bytes that the table's own properties ask of a compacted file, or 0.
+	TargetFileSize int64 `json:"target_file_size,omitzero"`
 }

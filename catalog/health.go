@@ -1,5 +1,7 @@
 package catalog
 
+import "time"
+
 // SmallFile is the size, in bytes, below which a data file counts as small.
 const SmallFile = 100 << 20
 
@@ -19,6 +21,38 @@ type Health struct {
 	// Partitions are those with a live file, ordered by spec and path. A table
 	// that is not partitioned has one, whose path is empty.
 	Partitions []Partition `json:"partitions"`
+
+	// Partitioning holds the fields by which new data is partitioned, for Iceberg and
+	// Delta. Spec is the id of that partition spec.
+	Partitioning []Field `json:"partitioning,omitempty"`
+	Spec         int     `json:"spec"`
+
+	// Clusterings are Hudi's that are scheduled and have not finished, the oldest first.
+	Clusterings []Clustering `json:"clusterings,omitempty"`
+
+	// Bucketed says that Hudi's file groups are those of a bucket index.
+	Bucketed bool `json:"bucketed,omitzero"`
+}
+
+// A Field says where one of a partition's values comes from.
+type Field struct {
+	Name string `json:"name"`
+
+	// Column is the source, within any structs. Type is its type, by the format's name for that.
+	Column []string `json:"column"`
+	Type   string   `json:"type"`
+
+	// Transform is Iceberg's, such as day or bucket[16], or else identity.
+	Transform string `json:"transform"`
+}
+
+// A Clustering is a plan in Hudi's timeline.
+type Clustering struct {
+	Instant    string   `json:"instant"`
+	Partitions []string `json:"partitions"`
+
+	// Metadata is what its scheduler has added to it.
+	Metadata map[string]string `json:"metadata,omitempty"`
 }
 
 // A Partition is the live files that share their partition values.
@@ -84,6 +118,10 @@ type Totals struct {
 	// PendingFiles are the data and log files whose Hudi file group is in a
 	// clustering or compaction plan that has not finished.
 	PendingFiles int64 `json:"pending_files"`
+
+	// LastWrite is when the newest file was written, or zero if the metadata no longer
+	// says. It leaves out those that are known to come from a compaction.
+	LastWrite time.Time `json:"last_write,omitzero"`
 }
 
 // A SizeClass is the data files of at least Min bytes, and under Max. The classes

@@ -34,6 +34,9 @@ type protocol struct {
 type metadata struct {
 	Schema           string   `json:"schemaString"`
 	PartitionColumns []string `json:"partitionColumns"`
+	Configuration    struct {
+		TargetFileSize string `json:"delta.targetFileSize"`
+	} `json:"configuration"`
 }
 
 type dataFile struct {
@@ -42,6 +45,10 @@ type dataFile struct {
 	Size      *int64            `json:"size"`
 	Stats     stats             `json:"stats"`
 	Vector    *vector           `json:"deletionVector"`
+
+	// A checkpoint does not say whether a file has changed rows.
+	Modified   int64 `json:"modificationTime"`
+	DataChange *bool `json:"dataChange"`
 }
 
 type vector struct {

@@ -27,13 +27,20 @@ func scanDefinition(file storage.File, visit func(*action) error) error {
 		id             = set.Add("metaData.id")
 		schema         = set.Add("metaData.schemaString")
 		partition      = set.Add("metaData.partitionColumns")
+		keys, values   = set.AddMap("metaData.configuration")
 	)
 	return set.Scan(file, func() error {
 		switch {
 		case reader.Value().Valid:
 			return visit(&action{Protocol: &protocol{int(reader.Value().Int), texts(readerFeatures), texts(writerFeatures)}})
 		case id.Value().Valid:
-			return visit(&action{Metadata: &metadata{schema.Text(), texts(partition)}})
+			m := &metadata{Schema: schema.Text(), PartitionColumns: texts(partition)}
+			for i, key := range keys.List() {
+				if string(key.Bytes) == "delta.targetFileSize" {
+					m.Configuration.TargetFileSize = string(values.List()[i].Bytes)
+				}
+			}
+			return visit(&action{Metadata: m})
 		}
 		return nil
 	})
@@ -56,6 +63,7 @@ func scanFiles(file storage.File, visit func(*action) error) error {
 		path         = set.Add("add.path")
 		keys, values = set.AddMap("add.partitionValues")
 		size         = set.Add("add.size")
+		modified     = set.Add("add.modificationTime")
 		statsText    = set.Add("add.stats")
 		records      = set.Add("add.stats_parsed.numRecords")
 
@@ -80,7 +88,7 @@ func scanFiles(file storage.File, visit func(*action) error) error {
 				partition[string(key.Bytes)] = string(values.List()[i].Bytes)
 			}
 		}
-		f := &dataFile{Path: path.Text(), Partition: partition, Size: number(size), Stats: stats{number(records)}}
+		f := &dataFile{Path: path.Text(), Partition: partition, Size: number(size), Stats: stats{number(records)}, Modified: modified.Value().Int}
 		if f.Stats.Records == nil {
 			_ = f.Stats.UnmarshalText(statsText.Value().Bytes)
 		}

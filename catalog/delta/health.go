@@ -25,6 +25,9 @@ func (t *Table) Health(ctx context.Context) (catalog.Health, error) {
 	if err != nil {
 		return catalog.Health{}, fmt.Errorf("delta: %w", err)
 	}
+	for _, c := range t.partition {
+		health.Partitioning = append(health.Partitioning, catalog.Field{Name: c.name, Column: []string{c.name}, Type: c.kind, Transform: "identity"})
+	}
 	return health, nil
 }
 
@@ -121,7 +124,11 @@ func (c *census) countPart(ctx context.Context, location string) error {
 
 func (t *Table) count(partitions tally.Partitions, f *dataFile) {
 	key := t.partitionKey(make(tally.Key, 0, 64), f.Partition)
-	partitions.Add(key, tally.Files{Kind: tally.Parquet, Count: 1, Bytes: *f.Size, Records: f.Stats.records()})
+	file := tally.Files{Kind: tally.Parquet, Count: 1, Bytes: *f.Size, Records: f.Stats.records()}
+	if f.DataChange == nil || *f.DataChange {
+		file.Written = f.Modified
+	}
+	partitions.Add(key, file)
 	if v := f.Vector; v != nil {
 		partitions.Add(key, tally.Files{Kind: tally.DeletionVector, Count: 1, Bytes: v.Size, Records: v.Cardinality})
 	}

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,7 +27,7 @@ type Table struct {
 }
 
 // A column has a second name in the log if the table maps its columns.
-type column struct{ name, physical string }
+type column struct{ name, physical, kind string }
 
 // Load reads the table in a folder. The error is [catalog.ErrNotFound] if there is none.
 func Load(ctx context.Context, fsys storage.FS, location string) (*Table, error) {
@@ -113,9 +114,12 @@ func (p *protocol) check() error {
 	return nil
 }
 
+var byteSize = regexp.MustCompile(`^(\d{1,12})([kmg]?)b?$`)
+
 func (t *Table) define(m *metadata) error {
 	type field struct {
 		Name     string `json:"name"`
+		Type     any    `json:"type"` // a name, for any that can partition
 		Metadata struct {
 			Physical string `json:"delta.columnMapping.physicalName"`
 		} `json:"metadata"`
@@ -133,7 +137,12 @@ func (t *Table) define(m *metadata) error {
 		if i < 0 {
 			return metafile.Corrupt("its schema lacks the partition column %q", name)
 		}
-		t.partition = append(t.partition, column{name, schema.Fields[i].Metadata.Physical})
+		kind, _ := schema.Fields[i].Type.(string)
+		t.partition = append(t.partition, column{name, schema.Fields[i].Metadata.Physical, kind})
+	}
+	if size := byteSize.FindStringSubmatch(strings.ToLower(m.Configuration.TargetFileSize)); size != nil {
+		n, _ := strconv.ParseInt(size[1], 10, 64)
+		t.info.TargetFileSize = n << map[string]int{"k": 10, "m": 20, "g": 30}[size[2]]
 	}
 	return nil
 }

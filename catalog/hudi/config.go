@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/magiconair/properties"
 
@@ -24,6 +25,8 @@ type config struct {
 	columns                 int // when the table was created
 	partitionFields         []string
 	urlEncoded              bool
+	targetFileSize          int64
+	zone                    *time.Location // of its instants
 }
 
 // logsNameTheirCommit reports whether a log file's name holds the instant that
@@ -76,6 +79,10 @@ func parseConfig(text, dir string) (c config, _ error) {
 		}
 	}
 	c.urlEncoded = strings.EqualFold(get("datasource.write.partitionpath.urlencode"), "true")
+	c.targetFileSize, _ = strconv.ParseInt(get("clustering.plan.strategy.target.file.max.bytes"), 10, 64)
+	if c.zone = time.Local; strings.EqualFold(get("table.timeline.timezone"), "UTC") {
+		c.zone = time.UTC
+	}
 	c.columns, err = countColumns(get("table.create.schema"))
 	return c, err
 }

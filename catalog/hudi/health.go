@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -27,7 +28,10 @@ func (t *Table) Health(ctx context.Context) (catalog.Health, error) {
 	if err := c.take(ctx); err != nil {
 		return catalog.Health{}, fmt.Errorf("hudi: %w", err)
 	}
-	return tally.Health(t.info, 0, c.partitions), nil
+	health := tally.Health(t.info, 0, c.partitions)
+	health.Bucketed, health.Clusterings = len(c.partitions) > 0 && !c.unbucketed.Load(), c.ledger.clusterings
+	slices.SortFunc(health.Clusterings, func(a, b catalog.Clustering) int { return strings.Compare(a.Instant, b.Instant) })
+	return health, nil
 }
 
 // A census is one count of a table's files.
@@ -40,6 +44,7 @@ type census struct {
 	mu         sync.Mutex
 	partitions []catalog.Partition
 	lost       error
+	unbucketed atomic.Bool
 }
 
 func (c *census) take(ctx context.Context) (err error) {
@@ -101,7 +106,14 @@ func (c *census) count(ctx context.Context, dir string, entries []storage.Entry)
 		c.checkComplete(dir, groups)
 	}
 	p := catalog.Partition{Path: dir, Values: c.config.values(dir)}
+	tally.Touch(&p.Totals, c.writtenAt(c.ledger.lastDelta[dir])) // in version 6 a log's name has an older time
 	for group, files := range groups {
+		if !bucketID.MatchString(group.ID) {
+			c.unbucketed.Store(true)
+		}
+		for _, f := range files { // also those of a write that is under way
+			tally.Touch(&p.Totals, c.writtenAt(f.time))
+		}
 		live, err := c.live(ctx, files)
 		if err != nil {
 			return err

@@ -35,6 +35,7 @@ type plan struct {
 			Slices []fileGroup `avro:"slices"`
 		} `avro:"inputGroups"`
 	} `avro:"clusteringPlan"`
+	Extra    map[string]string `avro:"extraMetadata"`
 	Retained struct {
 		Time string `avro:"timestamp"`
 	} `avro:"earliestInstantToRetain"`

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -24,6 +25,9 @@ type ledger struct {
 	replaced map[fileGroup]bool
 	pending  map[fileGroup]bool
 
+	lastDelta   map[string]string // the newest deltacommit, by partition
+	clusterings []catalog.Clustering
+
 	// read holds the instants whose writes are in the ledger. Another may have been
 	// archived or rolled back since the table was loaded.
 	read map[string]bool
@@ -31,7 +35,7 @@ type ledger struct {
 
 func (t *Table) readLedger(ctx context.Context) (*ledger, error) {
 	defer catalog.ManifestList.Begin(ctx)()
-	l := &ledger{written: map[string]map[string]int64{}, replaced: map[fileGroup]bool{}, pending: map[fileGroup]bool{}, read: map[string]bool{}}
+	l := &ledger{written: map[string]map[string]int64{}, replaced: map[fileGroup]bool{}, pending: map[fileGroup]bool{}, read: map[string]bool{}, lastDelta: map[string]string{}}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(metafile.Readers)
 	for _, i := range t.timeline.instants {
@@ -45,7 +49,7 @@ func (t *Table) readLedger(ctx context.Context) (*ledger, error) {
 			case !i.done && i.plan != "" && slices.Contains([]string{"clustering", "replacecommit", "compaction", "logcompaction"}, i.action):
 				var p plan
 				if err = readInstant(ctx, t.fs, i.plan, &p); err == nil {
-					l.addPlan(p)
+					l.addPlan(i, p)
 				}
 			}
 			if errors.Is(err, fs.ErrNotExist) { // checkUnchanged judges that
@@ -70,6 +74,9 @@ func (l *ledger) addCommit(i *instant, c commit) error {
 		if l.written[partition] == nil {
 			l.written[partition] = map[string]int64{}
 		}
+		if i.action == "deltacommit" {
+			l.lastDelta[partition] = max(l.lastDelta[partition], i.time)
+		}
 		for _, w := range writes {
 			switch {
 			case strings.HasSuffix(w.Path, "_hudiext"):
@@ -85,15 +92,19 @@ func (l *ledger) addCommit(i *instant, c commit) error {
 	return nil
 }
 
-func (l *ledger) addPlan(p plan) {
+func (l *ledger) addPlan(i *instant, p plan) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	groups := p.Compactions
 	for _, g := range p.Clustering.Groups {
 		groups = append(groups, g.Slices...)
 	}
+	partitions := map[string]bool{}
 	for _, g := range groups {
-		l.pending[g] = true
+		l.pending[g], partitions[g.Partition] = true, true
+	}
+	if len(p.Clustering.Groups) > 0 {
+		l.clusterings = append(l.clusterings, catalog.Clustering{Instant: i.time, Partitions: slices.Sorted(maps.Keys(partitions)), Metadata: p.Extra})
 	}
 }
 

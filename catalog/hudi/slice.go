@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/slipway/slipway/catalog/internal/tally"
 	"github.com/slipway/slipway/catalog/storage"
@@ -28,6 +29,9 @@ var (
 	baseName = regexp.MustCompile(`^([^._][^_]*)_[^_]+_(\d+)\.(parquet|orc|hfile|lance)$`)
 	logName  = regexp.MustCompile(`^\.([^._][^_]*)_(\d+)\.log\.(\d+)(?:_[\d-]+)?$`)
 
+	// A bucket index begins a file group's id with the bucket's number, where others have random digits.
+	bucketID = regexp.MustCompile(`^000\d{5}-`)
+
 	kinds = map[string]tally.Kind{"parquet": tally.Parquet, "orc": tally.ORC, "hfile": tally.OtherData, "lance": tally.OtherData}
 )
 
@@ -40,6 +44,15 @@ func parseName(entry storage.Entry) (id string, f file, ok bool) {
 		return m[1], file{Entry: entry, time: m[2], kind: tally.Log, version: version}, err == nil && !entry.IsDir
 	}
 	return "", f, false
+}
+
+// writtenAt returns an instant in milliseconds since 1970, or 0 if it is known to be a table service's.
+func (c *census) writtenAt(stamp string) int64 {
+	if i := c.timeline.instants[stamp]; i != nil && i.service {
+		return 0
+	}
+	at, _ := time.ParseInLocation("20060102150405", stamp[:min(len(stamp), 14)], c.config.zone)
+	return at.UnixMilli()
 }
 
 // live returns what a query reads of a file group: its newest base file that is

@@ -45,6 +45,7 @@ func (t *Table) load(ctx context.Context, location string) (err error) {
 	t.info = catalog.Info{
 		Format: catalog.Hudi, Version: t.config.version, Location: location, Snapshot: t.timeline.latest(),
 		Columns: t.config.columns, PartitionFields: len(t.config.partitionFields), Snapshots: len(t.timeline.writes),
+		TargetFileSize: t.config.targetFileSize,
 	}
 	// The schema is that of the last commit that has one.
 	for _, write := range slices.Backward(t.timeline.writes) {

@@ -15,6 +15,7 @@ import (
 type instant struct {
 	time, action string
 
+	service   bool // a compaction, or from version 8 a clustering
 	done      bool
 	completed string // from table version 8
 	file      string // that says what was done
@@ -56,6 +57,7 @@ func listTimeline(ctx context.Context, fsys storage.FS, dir string) (timeline, e
 			i = &instant{time: time, action: action}
 			t.instants[time] = i
 		}
+		i.service = i.service || action == "compaction" || action == "clustering"
 		switch state {
 		case "": // a compaction completes as a commit, and a clustering as a replacecommit
 			i.done, i.action, i.completed, i.file = true, action, completed, metafile.Join(dir, entry.Name)

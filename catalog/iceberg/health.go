@@ -3,6 +3,7 @@ package iceberg
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -20,6 +21,7 @@ func (t *Table) Health(ctx context.Context) (catalog.Health, error) {
 	if err != nil {
 		return catalog.Health{}, fmt.Errorf("iceberg: %w", err)
 	}
+	health.Spec, health.Partitioning = t.spec, slices.Clone(t.partitioning)
 	return health, nil
 }
 

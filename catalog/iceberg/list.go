@@ -21,6 +21,9 @@ type manifest struct {
 	spec    int
 	deletes bool
 
+	// snapshot has added it. Its entries that name no other are from that one.
+	snapshot int64
+
 	// files and records count its live entries.
 	files, records int64
 }
@@ -80,7 +83,7 @@ func (t *Table) readList(ctx context.Context, s *snapshot) (list []manifest, err
 
 	type entry struct {
 		path, key                                []byte
-		length, spec, content                    int64
+		length, spec, content, snapshot          int64
 		added, existing, addedRows, existingRows int64
 	}
 	blank := entry{added: unknown, existing: unknown, addedRows: unknown, existingRows: unknown}
@@ -88,7 +91,7 @@ func (t *Table) readList(ctx context.Context, s *snapshot) (list []manifest, err
 	reader := skim.NewReader(skim.Record(
 		map[int]skim.Pick{500: skim.Bytes(&e.path), 501: skim.Long(&e.length), 502: skim.Long(&e.spec)},
 		map[int]skim.Pick{
-			504: skim.Long(&e.added), 505: skim.Long(&e.existing), 512: skim.Long(&e.addedRows), 513: skim.Long(&e.existingRows),
+			503: skim.Long(&e.snapshot), 504: skim.Long(&e.added), 505: skim.Long(&e.existing), 512: skim.Long(&e.addedRows), 513: skim.Long(&e.existingRows),
 			517: skim.Long(&e.content), 519: skim.Bytes(&e.key),
 		}))
 	err = metafile.Use(ctx, t.fs, s.ManifestList, func(file storage.File) error {
@@ -100,7 +103,7 @@ func (t *Table) readList(ctx context.Context, s *snapshot) (list []manifest, err
 				return metafile.Corrupt("it refers to the partition spec %d, which %s lacks", e.spec, t.file)
 			}
 			list = append(list, manifest{
-				path: string(e.path), length: e.length, spec: int(e.spec), deletes: e.content != 0,
+				path: string(e.path), length: e.length, spec: int(e.spec), deletes: e.content != 0, snapshot: e.snapshot,
 				files: sum(e.added, e.existing), records: sum(e.addedRows, e.existingRows),
 			})
 			e = blank

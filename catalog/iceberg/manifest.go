@@ -15,7 +15,7 @@ import (
 
 // An entry is the fields of a manifest's entry that health needs.
 type entry struct {
-	status, content            int64
+	status, content, snapshot  int64
 	format, partition          []byte
 	records, bytes, vectorSize int64
 }
@@ -37,9 +37,11 @@ type summarizer struct {
 
 	// These are about the current manifest. A group's key is its partition as the
 	// manifest encodes it, and then groupTail bytes that tell its files apart.
-	groups  map[string]*tally.Files
-	key     []byte
-	summary summary
+	groups    map[string]*tally.Files
+	key       []byte
+	summary   summary
+	blank     entry
+	writtenAt map[int64]int64
 }
 
 const groupTail = 3
@@ -53,13 +55,14 @@ func newSummarizer() *summarizer {
 			103: skim.Long(&e.records), 104: skim.Long(&e.bytes),
 		},
 		map[int]skim.Pick{134: skim.Long(&e.content), 145: skim.Long(&e.vectorSize)})
-	s.reader = skim.NewReader(skim.Record(map[int]skim.Pick{0: skim.Long(&e.status), 2: dataFile}, nil))
+	s.reader = skim.NewReader(skim.Record(map[int]skim.Pick{0: skim.Long(&e.status), 2: dataFile}, map[int]skim.Pick{1: skim.Long(&e.snapshot)}))
 	return s
 }
 
 func (s *summarizer) summarize(ctx context.Context, t *Table, m manifest) (summary, error) {
 	clear(s.groups)
-	s.entry, s.summary = entry{}, summary{spec: m.spec}
+	s.blank, s.writtenAt = entry{snapshot: m.snapshot}, t.writtenAt
+	s.entry, s.summary = s.blank, summary{spec: m.spec}
 	err := metafile.Use(ctx, t.fs, m.path, func(file storage.File) error {
 		if err := s.reader.Read(file, file.Size(), s.count); err != nil {
 			return err
@@ -77,7 +80,7 @@ func (s *summarizer) summarize(ctx context.Context, t *Table, m manifest) (summa
 
 func (s *summarizer) count() error {
 	e := s.entry
-	s.entry = entry{}
+	s.entry = s.blank
 	switch {
 	case e.status == statusDeleted:
 		return nil
@@ -98,10 +101,11 @@ func (s *summarizer) count() error {
 	s.key = append(append(s.key[:0], e.partition...), byte(kind), byte(tally.Class(e.bytes)), byte(min(e.records, 0)))
 	group := s.groups[string(s.key)]
 	if group == nil {
-		s.groups[string(s.key)] = &tally.Files{Kind: kind, Count: 1, Bytes: e.bytes, Records: e.records}
+		s.groups[string(s.key)] = &tally.Files{Kind: kind, Count: 1, Bytes: e.bytes, Records: e.records, Written: s.writtenAt[e.snapshot]}
 		return nil
 	}
 	group.Count++
+	group.Written = max(group.Written, s.writtenAt[e.snapshot])
 	group.Bytes += e.bytes
 	group.Records += max(e.records, 0)
 	return nil

@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,17 +13,22 @@ import (
 	"github.com/slipway/slipway/catalog/internal/metafile"
 )
 
-// metadata is what health needs of a metadata file. It holds no column types, so a
-// type that is new to this package does not keep a table from loading.
+// metadata is what health needs of a metadata file. It takes column types as text, so
+// a type that is new to this package does not keep a table from loading.
 type metadata struct {
 	info            catalog.Info
 	specs           map[int][]partitionField
 	current, parent *snapshot
+
+	spec         int // the default one
+	partitioning []catalog.Field
+	writtenAt    map[int64]int64 // by the id of each snapshot that has changed rows
 }
 
 type partitionField struct {
 	Name      string `json:"name"`
 	Transform string `json:"transform"`
+	Source    int    `json:"source-id"`
 }
 
 // A void field is one that format version 1 keeps in the place of a dropped one.
@@ -34,7 +40,10 @@ type snapshot struct {
 	ManifestList string   `json:"manifest-list"`
 	Manifests    []string `json:"manifests"` // instead of a list, in early tables
 	KeyID        string   `json:"key-id"`
+	Time         int64    `json:"timestamp-ms"`
 	Totals       struct {
+		Operation string `json:"operation"`
+
 		DataFiles   total `json:"total-data-files"`
 		DeleteFiles total `json:"total-delete-files"`
 		Records     total `json:"total-records"`
@@ -42,7 +51,7 @@ type snapshot struct {
 	} `json:"summary"`
 }
 
-// A total is an optional figure in a snapshot's summary.
+// A total is an optional figure in a snapshot's summary, or among the table's properties.
 type total struct {
 	value int64
 	known bool
@@ -55,13 +64,39 @@ func (t *total) UnmarshalJSON(text []byte) error {
 }
 
 type schema struct {
-	ID     int        `json:"schema-id"`
-	Fields []struct{} `json:"fields"`
+	ID     int      `json:"schema-id"`
+	Fields []column `json:"fields"`
+}
+
+type column struct {
+	ID   int             `json:"id"`
+	Name string          `json:"name"`
+	Type json.RawMessage `json:"type"` // a name, or a struct like a schema
+}
+
+// find returns the path and the type of a column, or nothing.
+func (s schema) find(id, depth int) (path []string, kind string) {
+	for _, c := range s.Fields {
+		var inner schema
+		if c.ID == id {
+			_ = json.Unmarshal(c.Type, &kind)
+			return []string{c.Name}, kind
+		} else if depth < 32 && bytes.HasPrefix(c.Type, []byte("{")) && json.Unmarshal(c.Type, &inner) == nil {
+			if path, kind = inner.find(id, depth+1); path != nil {
+				return append([]string{c.Name}, path...), kind
+			}
+		}
+	}
+	return nil, ""
 }
 
 type metadataFile struct {
 	Version  int    `json:"format-version"`
 	Location string `json:"location"`
+
+	Properties struct {
+		TargetFileSize total `json:"write.target-file-size-bytes"`
+	} `json:"properties"`
 
 	Schemas       []schema `json:"schemas"`
 	CurrentSchema int      `json:"current-schema-id"`
@@ -95,7 +130,8 @@ func parseMetadata(text []byte) (m metadata, err error) {
 		return m, metafile.Corrupt("it has no format-version or no location")
 	}
 	m.info = catalog.Info{Format: catalog.Iceberg, Version: file.Version, Location: file.Location, Snapshots: len(file.Snapshots)}
-	return m, errors.Join(m.setSchema(&file), m.setSpecs(&file), m.setSnapshot(&file))
+	m.info.TargetFileSize = max(file.Properties.TargetFileSize.value, 0)
+	return m, errors.Join(m.setSpecs(&file), m.setSchema(&file), m.setSnapshot(&file))
 }
 
 func (m *metadata) setSchema(file *metadataFile) error {
@@ -107,6 +143,11 @@ func (m *metadata) setSchema(file *metadataFile) error {
 		return metafile.Corrupt("it lacks its current schema, %d", file.CurrentSchema)
 	}
 	m.info.Columns = len(current.Fields)
+	for _, f := range m.specs[m.spec] {
+		if path, kind := current.find(f.Source, 0); !f.void() {
+			m.partitioning = append(m.partitioning, catalog.Field{Name: f.Name, Column: path, Type: kind, Transform: f.Transform})
+		}
+	}
 	return nil
 }
 
@@ -122,7 +163,7 @@ func (m *metadata) setSpecs(file *metadataFile) error {
 	if !ok {
 		return metafile.Corrupt("it lacks its default partition spec, %d", file.DefaultSpec)
 	}
-	m.info.PartitionFields = len(slices.DeleteFunc(slices.Clone(fields), partitionField.void))
+	m.spec, m.info.PartitionFields = file.DefaultSpec, len(slices.DeleteFunc(slices.Clone(fields), partitionField.void))
 	return nil
 }
 
@@ -134,6 +175,12 @@ func (m *metadata) setSnapshot(file *metadataFile) error {
 			}
 		}
 		return nil
+	}
+	m.writtenAt = make(map[int64]int64, len(file.Snapshots))
+	for _, s := range file.Snapshots {
+		if s.Totals.Operation != "replace" {
+			m.writtenAt[s.ID] = s.Time
+		}
 	}
 	id, main := file.CurrentSnapshot, file.Refs.Main.Snapshot
 	if id == nil || *id == -1 {

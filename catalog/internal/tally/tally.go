@@ -4,6 +4,7 @@ package tally
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/slipway/slipway/catalog"
 )
@@ -31,6 +32,9 @@ const Uncounted = -1
 type Files struct {
 	Kind                  Kind
 	Count, Bytes, Records int64
+
+	// Written is when the newest was, in milliseconds since 1970, or 0.
+	Written int64
 }
 
 // Plausible reports whether a file could have this size and so many records. The
@@ -55,6 +59,7 @@ func Class(bytes int64) int {
 
 // Add counts files in t.
 func Add(t *catalog.Totals, f Files) {
+	Touch(t, f.Written)
 	switch f.Kind {
 	case Log:
 		t.LogFiles += f.Count
@@ -63,6 +68,13 @@ func Add(t *catalog.Totals, f Files) {
 		addDeletes(t, f)
 	default:
 		addData(t, f)
+	}
+}
+
+// Touch notes a write at a time in milliseconds since 1970. One that JSON cannot hold is garbled.
+func Touch(t *catalog.Totals, at int64) {
+	if 0 < at && at < 1<<47 && at > t.LastWrite.UnixMilli() {
+		t.LastWrite = time.UnixMilli(at).UTC()
 	}
 }
 
@@ -142,6 +154,7 @@ func Merge(t, other *catalog.Totals) {
 	t.LogFiles += other.LogFiles
 	t.LogBytes += other.LogBytes
 	t.PendingFiles += other.PendingFiles
+	Touch(t, other.LastWrite.UnixMilli())
 }
 
 // Health orders the partitions, which it keeps, and sums them up.

@@ -18,7 +18,7 @@ import (
 )
 
 // Compare wants the figures that the engine's list of files adds up to, for the
-// table and for each partition. It leaves the histogram and the skew out.
+// table and for each partition. It leaves the histogram, the skew and the times out.
 func Compare(tb testing.TB, got catalog.Health, want laketest.Table) {
 	tb.Helper()
 	info := got.Info
@@ -43,7 +43,7 @@ func Compare(tb testing.TB, got catalog.Health, want laketest.Table) {
 		}
 		ours[partitionOf(got.Format, f)] = p.Totals
 	}
-	if diff := cmp.Diff(theirs, ours, cmpopts.IgnoreFields(catalog.Totals{}, "Sizes")); diff != "" || len(ours) != len(got.Partitions)+1 {
+	if diff := cmp.Diff(theirs, ours, cmpopts.IgnoreFields(catalog.Totals{}, "Sizes", "LastWrite")); diff != "" || len(ours) != len(got.Partitions)+1 {
 		tb.Errorf("totals of %d partitions (-engine +Slipway):\n%s", len(got.Partitions), diff)
 	}
 }
