@@ -86,7 +86,9 @@ func blameTaskHeap(in Input, f *Finding, _ string) {
 
 func blameOverhead(in Input, f *Finding, _ string) {
 	role := "spark.executor"
-	if strings.Contains(f.Evidence, "AM Container") {
+	if strings.Contains(f.Evidence, "termination reason") { // which spark-submit prints of the driver's pod
+		role = "spark.driver"
+	} else if strings.Contains(f.Evidence, "AM Container") {
 		role = map[bool]string{true: "spark.yarn.am", false: "spark.driver"}[in.Job.App != "" && !in.Job.InCluster()]
 	}
 	heap, _ := launch.ParseBytes(cmp.Or(in.Job.Get(role+".memory"), "1g"), 1<<20)

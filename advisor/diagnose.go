@@ -37,6 +37,9 @@ func Diagnose(in Input, logs ...Log) (Report, error) {
 			return Report{}, fmt.Errorf("advisor: read %s: %w", log.Name, err)
 		}
 	}
+	if !t.hasText {
+		return Report{}, errors.New("advisor: the log is empty")
+	}
 	return in.report(t), nil
 }
 
@@ -83,14 +86,17 @@ func (t *transcript) addFatal(name, text string) {
 
 var failedJob = Rule{
 	ID:     "failed-job",
-	Doc:    "A run whose last job or query failed, with the cause as one of the failures below.",
-	Source: "Spark, JobFailed and SparkListenerSQLExecutionEnd",
+	Doc:    "A run whose last job failed, with the cause as one of the failures below.",
+	Source: "Spark, JobFailed",
 	Run: ofRun(func(in Input, run *eventlog.Run) []Finding {
 		if run.Failure == "" {
 			return nil
 		}
 		var t transcript
 		t.addFatal("", run.Failure)
+		for _, e := range run.Executors { // for a failure that only says that the context was shut down
+			t.incidents = append(t.incidents, &incident{lines: []logLine{{text: "Lost task on executor " + e.ID + ": " + e.Error + " " + e.Removed}}})
+		}
 		in.Job = launch.Job{Defaults: []launch.Setting{{Key: "spark.master", Value: run.Conf["spark.master"]}}} // sizes are for memory-too-small to fix
 		findings := in.diagnose(t)
 		for i, f := range findings {
@@ -142,6 +148,8 @@ func (in Input) diagnose(t transcript) []Finding {
 		candidates := ends
 		if kind.behind != "" && regexp.MustCompile(kind.behind).MatchString(text.String()) {
 			candidates = slices.Concat(ends, t.incidents)
+		} else if len(ends) == 0 && t.excerpt != nil {
+			candidates = []*incident{t.excerpt}
 		} else if kind.hangs && !t.succeeded && t.last != nil && t.repeats >= 3 {
 			candidates = append(slices.Clip(ends), t.last)
 		}
@@ -155,14 +163,14 @@ func (in Input) diagnose(t transcript) []Finding {
 	// The first to fail is the cause of the others, unless it only passes a failure on.
 	blamed := ends[0]
 	for _, i := range slices.Backward(ends) {
-		if l, ok := i.innermost(); ok && !secondhand.MatchString(l.text) {
+		if i.isFirsthand() {
 			blamed = i
 		}
 	}
 	l, _ := blamed.innermost()
 	message := "the cause is of no kind that is known here. This is the innermost exception"
 	if secondhand.MatchString(l.text) {
-		message = "the cause is not in this log, which only says that the job failed. In cluster mode it is in the driver's, as from yarn logs -applicationId"
+		message = "the cause is not in this log, which only says that the job failed. Look in those of the driver and the executors, as from yarn logs -applicationId"
 	}
 	return []Finding{{Rule: unknownFailure, Severity: severity, Pos: l.pos, Evidence: quote(l.text), Source: "the log", Message: message}}
 }
@@ -183,10 +191,15 @@ func (t transcript) ending() ([]*incident, Severity) {
 	switch {
 	case len(ends) == 0:
 		return errs, Warning
-	case !slices.ContainsFunc(ends, func(i *incident) bool { l, thrown := i.innermost(); return thrown && !secondhand.MatchString(l.text) }):
+	case !slices.ContainsFunc(ends, (*incident).isFirsthand):
 		return append(ends, errs...), Error // as when an application logs its exception, and then exits
 	}
-	return ends, Error
+	return slices.DeleteFunc(ends, func(i *incident) bool { return !i.isFirsthand() && secondhand.MatchString(i.text()) }), Error
+}
+
+func (i *incident) isFirsthand() bool {
+	l, thrown := i.innermost()
+	return thrown && !secondhand.MatchString(l.text) && !strings.Contains(i.text(), "Answer from Java side is empty")
 }
 
 var (
@@ -194,7 +207,7 @@ var (
 
 	// secondhand matches what only says that something has failed elsewhere.
 	secondhand = regexp.MustCompile(`finished with failed status|SparkUserAppException|User application exited|SparkContext (?:was|has been) shut ?down|stopped SparkContext|` +
-		`Container exited with a non-zero|ExitCodeException|spark-submit exited with|Answer from Java side is empty|Error while (?:sending or )?receiving|YARN application has exited`)
+		`Container exited with a non-zero|ExitCodeException|spark-submit exited with|Answer from Java side is empty|Error while (?:sending or )?receiving|YARN application has exited|Step failed with exitCode|Application \S+ is killed`)
 )
 
 // find returns the innermost line that shows the failure, in the first incident that has one.
@@ -218,13 +231,19 @@ func (in Input) explain(kind failure, severity Severity, i *incident, l logLine,
 		Rule: kind.id, Severity: severity, Pos: l.pos, Evidence: quote(l.text), Source: "the log",
 		Message: strings.ReplaceAll(kind.cause, "%s", cmp.Or(quote(culprit), "what is named below")) + ". " + kind.remedy,
 	}
-	if first := i.lines[0]; first != l && !strings.HasPrefix(first.text, "Traceback") {
+	if first := i.lines[0]; first != l && i.weight != pasted && !strings.HasPrefix(first.text, "Traceback") {
 		f.Evidence = quote(first.text) + "\n" + f.Evidence
 	}
 	if kind.blame == nil {
 		kind.blame = blameHolder
 	}
-	kind.blame(in, &f, culprit)
+	if kind.blame(in, &f, culprit); f.Fix != nil {
+		fixed := in
+		fixed.Job = Report{Findings: []Finding{f}}.Apply(in.Job)
+		if containers, ok := fixed.containers(); ok && in.Queue.Holds(containers) != nil {
+			f.Fix, f.Message = nil, f.Message+". The queue has no room for twice as much"
+		}
+	}
 	if s, ok := in.Job.Lookup(f.Key); ok && s.Pos != (launch.Position{}) {
 		f.Evidence += fmt.Sprintf("\n%s, at %s", s, s.Pos)
 	} else if ok {
@@ -237,7 +256,7 @@ func (in Input) explain(kind failure, severity Severity, i *incident, l logLine,
 
 // quote returns the start of a log's line, without the secrets that it shows by their keys.
 func quote(line string) string {
-	line = secret.Redact("", line)
+	line = secret.Scrub(line)
 	if cut := strings.LastIndexByte(line[:min(len(line), 400)], ' '); len(line) > 400 { // between words, or a part of a secret would escape its mask
 		return line[:max(cut, 0)] + " ..."
 	}

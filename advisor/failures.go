@@ -10,6 +10,15 @@ var executorLost = `ExecutorLostFailure|FetchFailed|Missing an output location|M
 
 var memoryFailures = []failure{
 	{
+		id: "direct-memory", cause: "a JVM ran out of memory for direct buffers, which the network and Arrow use",
+		remedy: "Raise -XX:MaxDirectMemorySize if it is set, and the overhead with it, or fetch smaller shuffle blocks",
+		shows:  `Direct buffer memory|bytes of direct (?:buffer )?memory|OutOfDirectMemoryError`, behind: executorLost, blame: blameKey("spark.executor.memoryOverhead"),
+	},
+	{
+		id: "metaspace", cause: "a JVM ran out of memory for classes", remedy: "Raise or drop -XX:MaxMetaspaceSize",
+		shows: `OutOfMemoryError: (?:Metaspace|Compressed class space)`, blame: blameKey("spark.driver.extraJavaOptions", "spark.executor.extraJavaOptions"),
+	},
+	{
 		id: "container-memory", cause: "a container was killed for using more memory than it had asked for",
 		remedy: "That is memory beside the heap, for Python, native buffers or the network: raise the overhead",
 		shows:  overLimit.String(), behind: executorLost, blame: blameOverhead,
@@ -43,7 +52,11 @@ var memoryFailures = []failure{
 	{
 		id: "disk-full", cause: "a disk is full",
 		remedy: "If it holds shuffles and spills, point spark.local.dir or YARN's local folders at a larger one, or use more executors",
-		shows:  `No space left on device|DiskChecker\$DiskErrorException|DSQuotaExceededException`, behind: executorLost, blame: blameKey("spark.local.dir"),
+		shows:  `No space left on device|DiskChecker\$DiskErrorException|low on resource: ephemeral-storage`, behind: executorLost, blame: blameKey("spark.local.dir"),
+	},
+	{
+		id: "open-files", cause: "a process has as many files open as it may", remedy: "Raise its ulimit -n, or have each task write to fewer partitions at once",
+		shows: `Too many open files`, behind: executorLost,
 	},
 }
 
@@ -93,7 +106,7 @@ var classFailures = []failure{
 	},
 	{
 		id: "missing-extension", cause: "the statement needs a table format's extension or catalog, which is not set", remedy: "Set both, as the format's guide gives them",
-		shows: `(?:at or near|mismatched input) '(?i:CALL|OPTIMIZE|VACUUM)'|DELTA_CONFIGURE_SPARK_SESSION|MISSING_CATALOG_ABILITY\.PROCEDURES`,
+		shows: `(?:at or near|mismatched input) '(?i:CALL|OPTIMIZE|VACUUM|FIELD)'|DELTA_CONFIGURE_SPARK_SESSION|MISSING_CATALOG_ABILITY\.PROCEDURES`,
 		blame: blameRules(blameKey(extensionsKey), &className, &missingWiring),
 	},
 	{
@@ -101,8 +114,16 @@ var classFailures = []failure{
 		shows: `Failed to find (?:the )?data source: ([\w.]*\w)`, blame: blameKey(libraries, "spark.jars"),
 	},
 	{
+		id: "missing-data-source", cause: "no jar on the class path has the file system %s", remedy: "Add Hadoop's module for it, or for s3 write s3a",
+		shows: `No FileSystem for scheme:? "?(\w+)`, blame: blameKey(libraries, "spark.jars"),
+	},
+	{
+		id: "missing-jdbc-driver", cause: "no JDBC driver takes the URL", remedy: "Add the driver's jar, and name its class in the option driver",
+		shows: `No suitable driver`, blame: blameKey(libraries, "spark.jars"),
+	},
+	{
 		id: "missing-class", cause: "no jar on the class path has %s", remedy: "Add the jar that has it, with --packages or --jars, or mend its name",
-		shows: `ClassNotFoundException: (?:Class )?([\w.$]+)|NoClassDefFoundError: ([\w$]+/[\w/$]+)|No FileSystem for scheme:? "?(\w+)|(No suitable driver)`,
+		shows: `ClassNotFoundException: (?:Class )?([\w.$]+)|NoClassDefFoundError: ([\w$]+/[\w/$]+)`,
 		blame: func(in Input, f *Finding, class string) {
 			if blameHolder(in, f, class); f.Key == "" {
 				blameKey(libraries, "spark.jars")(in, f, "")

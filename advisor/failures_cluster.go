@@ -28,6 +28,18 @@ var clusterFailures = []failure{
 		blame: blameRules(blameHolder, &badValue, &outOfRange, &impossibleResources),
 	},
 	{
+		id: "killed", cause: "someone has killed the application", remedy: "The line says who",
+		shows: `was killed by user|Application killed by user`, behind: secondhand.String(),
+	},
+	{
+		id: "aws-credentials", cause: "the job has no credentials for AWS", remedy: "Give it a role, or name a provider that has some",
+		shows: `No AWS Credentials provided|Unable to load (?:AWS )?credentials from any`, blame: blameKey("spark.hadoop.fs.s3a.aws.credentials.provider"),
+	},
+	{
+		id: "hdfs-quota", cause: "a folder in HDFS is at its quota", remedy: "Delete or compact what it holds, or have the quota raised",
+		shows: `[DN]SQuotaExceededException`,
+	},
+	{
 		id: "permission-denied", cause: "the job's user may not read or write a path", remedy: "Grant it, or run as the user who has that right",
 		shows: `AccessControlException: Permission denied|AccessDeniedException|\(Permission denied\)|Status Code: 403`,
 	},
@@ -39,6 +51,10 @@ var clusterFailures = []failure{
 
 var networkFailures = []failure{
 	{
+		id: "driver-died", cause: "the driver's JVM was killed or has crashed", remedy: "Most often the kernel has killed it for lack of memory, which dmesg shows. A crash leaves an hs_err file",
+		shows: `Answer from Java side is empty|^# A fatal error has been detected|: line \d+: +\d+ Killed|^Killed$`, blame: blameKey("spark.driver.memory"),
+	},
+	{
 		id: "unknown-host", cause: "DNS does not know %s", remedy: "Mend the name, or the search domains of the host that looked it up",
 		shows: `UnknownHostException: (?:Invalid host name: .{0,200}destination host is: "|Unable to resolve host )?([\w.-]*\w)`, behind: loginFailed,
 	},
@@ -49,7 +65,8 @@ var networkFailures = []failure{
 	},
 	{
 		id: "connection-refused", cause: "nothing listens at an address that the job connects to", remedy: "Check the host and the port, and that the server runs",
-		shows: `(?:to|Connect to (?:\w+://)?) ?([\w.-]+:\d+)(?: \[[^\]]*\])? (?:failed|refused).{0,80}[Cc]onnection refused|Connection refused(?:: (?:[\w.-]*/)?([\w.-]+:\d+))?`,
+		shows:  `(?:to|Connect to (?:\w+://)?) ?([\w.-]+:\d+)(?: \[[^\]]*\])? (?:failed|refused).{0,80}[Cc]onnection refused|Connection refused(?:: (?:[\w.-]*/)?([\w.-]+:\d+))?`,
+		within: `(?i)Connect\w*(?:Exception|Error)|refused\. Check`,
 	},
 	{
 		id: "network-timeout", cause: "a server did not answer in time", remedy: "Check that it runs, and that no firewall drops the traffic",
@@ -59,8 +76,20 @@ var networkFailures = []failure{
 
 var fallbackFailures = []failure{
 	{
+		id: "python-worker", cause: "a Python worker has died within a task", remedy: "Most often it ran out of memory, or a native library crashed. The executor's log says which",
+		shows: `Python worker exited unexpectedly`, blame: blameKey("spark.executor.memoryOverhead", "spark.executor.pyspark.memory"),
+	},
+	{
+		id: "executor-silent", cause: "an executor stopped sending heartbeats", remedy: "Most often it was stuck in garbage collection, and needs more memory. Otherwise its node was lost",
+		shows: `Executor heartbeat timed out`, behind: executorLost, blame: blameKey("spark.executor.memory"),
+	},
+	{
 		id: "executor-killed", cause: "executors were killed from outside, most often by the kernel for lack of memory",
 		remedy: "Raise the overhead, unless the nodes were taken away",
 		shows:  `(?i:exit(?:ed with| status:| code:?)(?: code| is)? 137\b)`, behind: executorLost, blame: blameOverhead,
+	},
+	{
+		id: "executor-failures", cause: "too many executors have failed", remedy: "Their own logs say why",
+		shows: `Max number of executor failures`, behind: secondhand.String(),
 	},
 }

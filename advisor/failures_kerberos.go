@@ -18,7 +18,7 @@ var kerberosFailures = []failure{
 	},
 	{
 		id: "kerberos-unknown-client", cause: "the KDC does not know the job's principal", remedy: "Check its spelling and its realm",
-		shows: `Client not found in Kerberos database`, behind: loginFailed, blame: blamePrincipal,
+		shows: `Client (?:\S+ )?not found in Kerberos database`, behind: loginFailed, blame: blamePrincipal,
 	},
 	{
 		id: "kerberos-clock-skew", cause: "this host's clock and the KDC's differ by more than 5 minutes", remedy: "Mend the time service",
@@ -26,7 +26,7 @@ var kerberosFailures = []failure{
 	},
 	{
 		id: "kerberos-wrong-key", cause: "the keytab's key is not the one that the KDC has, as after a change of password", remedy: "Export the keytab again",
-		shows: `Pre-authentication information was invalid|Checksum failed|Integrity check on decrypted field failed`, within: `(?i)krb|kerberos|GSS|login`, behind: loginFailed, blame: blameKeytab,
+		shows: `Pre-?authentication (?:information was invalid|failed)|Checksum failed|Integrity check on decrypted field failed`, within: `(?i)krb|kerberos|GSS|login|kinit`, behind: loginFailed, blame: blameKeytab,
 	},
 	{
 		id: "kerberos-account", cause: "the principal is locked, or it or its password has expired", remedy: "Have the KDC's administrator renew it",
@@ -38,7 +38,7 @@ var kerberosFailures = []failure{
 	},
 	{
 		id: "kerberos-keytab", cause: "the keytab is missing or unreadable, or has no key for the principal", remedy: "Compare the principal with what klist -kt prints",
-		shows: `Unable to obtain password from user|Keytab file: \S+ does not exist`, blame: blameKeytab,
+		shows: `Unable to obtain password from user|Keytab contains no suitable keys|Keytab file: \S+ does not exist`, blame: blameKeytab,
 	},
 	{
 		id: "kerberos-config", cause: "krb5.conf is missing, or names no realm or no KDC for it", remedy: "Point -Djava.security.krb5.conf at it, in the driver's and the executors' Java options",

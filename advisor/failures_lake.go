@@ -21,6 +21,18 @@ var lakeFailures = []failure{
 		blame: blameSuffix("", ".warehouse", ".uri", "metastore.uris"),
 	},
 	{
+		id: "missing-column", cause: "the query names a column %s that its tables do not have", remedy: "Compare it with the table's schema as it is now",
+		shows: "UNRESOLVED_COLUMN.{0,120}? name (\\S+) cannot be resolved|cannot resolve '([^']+)' given input columns",
+	},
+	{
+		id: "bad-data", cause: "a value does not fit its type, which is an error in ANSI mode, the default from Spark 4 on", remedy: "Clean the data, or use try_cast and its kin to get nulls",
+		shows: `\[(?:CAST_INVALID_INPUT|CAST_OVERFLOW|ARITHMETIC_OVERFLOW|DIVIDE_BY_ZERO)`,
+	},
+	{
+		id: "metastore-local", cause: "the job knows no metastore, and another job holds the local one that it fell back on", remedy: "Give it the real metastore's URIs",
+		shows: `Another instance of Derby may have already booted`, blame: blameMetastore,
+	},
+	{
 		id: "metastore-version", cause: "the metastore is of a release that lacks the call %s of Spark's Hive client",
 		remedy: "Hive 4 has dropped calls that clients of 2.3 make. Use a client of the server's release, or another kind of catalog",
 		shows:  `Invalid method name: '(\w+)'`, blame: blameKey("spark.sql.hive.metastore.version"),

@@ -2,7 +2,6 @@ package advisor_test
 
 import (
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	"fmt"
 	"io"
@@ -183,7 +182,11 @@ func TestFailureComesWithItsFix(t *testing.T) {
 	}
 }
 
-const thrown = `Exception in thread "main" `
+const (
+	thrown    = `Exception in thread "main" `
+	info      = "26/01/02 03:04:05 INFO "
+	traceback = "Traceback (most recent call last):\n  File \"a.py\"\nKeyError: 'day'\n"
+)
 
 // These lines are written after upstream's source, for failures that the rig does not bring about.
 func TestFailuresFromUpstreamSource(t *testing.T) {
@@ -199,6 +202,29 @@ func TestFailuresFromUpstreamSource(t *testing.T) {
 		thrown + "org.apache.spark.SparkException: Job aborted due to stage failure: org.apache.spark.shuffle.FetchFailedException":               "shuffle-fetch",
 		thrown + "org.apache.spark.SparkException: ExecutorLostFailure Reason: Container from a bad node. Exit status: 137.":                      "executor-killed",
 
+		thrown + "java.io.FileNotFoundException: /a/b (Too many open files)":                                                         "open-files",
+		thrown + "java.lang.OutOfMemoryError: Cannot reserve 9 bytes of direct buffer memory":                                        "direct-memory",
+		thrown + "java.lang.OutOfMemoryError: Metaspace":                                                                             "metaspace",
+		thrown + "java.sql.SQLException: No suitable driver":                                                                         "missing-jdbc-driver",
+		thrown + "a.BException: [UNRESOLVED_COLUMN.WITH_SUGGESTION] A column with name `a` cannot be resolved.":                      "missing-column",
+		thrown + "a.BException: [CAST_INVALID_INPUT] The value 'a' cannot be cast":                                                   "bad-data",
+		thrown + "a.BException\nCaused by: ERROR XSDB6: Another instance of Derby may have already booted the database":              "metastore-local",
+		thrown + "java.nio.file.AccessDeniedException: No AWS Credentials provided by a":                                             "aws-credentials",
+		thrown + "org.apache.hadoop.hdfs.protocol.NSQuotaExceededException: of /a":                                                   "hdfs-quota",
+		thrown + "a.BException: Python worker exited unexpectedly (crashed)\nCaused by: java.io.EOFException":                        "python-worker",
+		thrown + "a.BException: ExecutorLostFailure Reason: Executor heartbeat timed out after 9 ms":                                 "executor-silent",
+		thrown + `java.lang.NumberFormatException: For input string: "Connection refused"`:                                           "unknown-failure",
+		info + "Client: \n\t diagnostics: Application a was killed by user ops\n" + thrown + "a.BException: Application a is killed": "killed",
+		info + "a\n26/01/02 03:04:05 ERROR B: Diagnostics message: Max number of executor failures (6) reached":                      "executor-failures",
+		info + "a\n./job.sh: line 12: 4242 Killed   spark-submit a.py":                                                               "driver-died",
+		info + "a\n\t termination reason: OOMKilled":                                                                                 "container-memory",
+
+		info + "a\n2026-01-02 03:04:05,678 WARNING etl: no metrics\n" + traceback: "good",
+		info + "a\nException ignored in: <function __del__>\n" + traceback:        "good",
+		traceback + "26/01/02 03:04:05 ERROR B: User application exited with status 1\n26/01/02 03:04:01 ERROR Executor: Exception in task\njava.lang.OutOfMemoryError: Java heap space": "unknown-failure",
+		"It died:\n> Container killed by YARN for exceeding memory limits.": "container-memory",
+		"kinit: Preauthentication failed while getting initial credentials": "kerberos-wrong-key",
+
 		// Only a part of a log, other layouts, and trouble that a run has got past.
 		"java.lang.ClassNotFoundException: a.B\n\tat a.C.d(C.java:1)":                                                                                          "missing-class",
 		`{"ts":"2026-01-02T03:04:05Z","level":"ERROR","msg":"User class threw exception: ","exception":{"class":"java.net.UnknownHostException","msg":"hms"}}`: "unknown-host",
@@ -206,7 +232,6 @@ func TestFailuresFromUpstreamSource(t *testing.T) {
 		"26/01/02 03:04:05 ERROR B: it failed\njava.net.UnknownHostException: hms\n26/01/02 03:04:06 INFO DAGScheduler: Job 0 finished: a":                     "good",
 		"26/01/02 03:04:05 WARN TaskSchedulerImpl: Initial job has not accepted any resources":                                                                 "good",
 		thrown + "java.lang.OutOfMemoryError: Java heap space\n26/01/02 03:04:06 INFO ApplicationMaster: Final app status: SUCCEEDED":                          "good",
-		"": "good",
 	} {
 		if f := diagnose(t, advisor.Input{}, log); f.Rule != want {
 			t.Errorf("%s: want %s, got\n%s", log, want, f)
@@ -220,6 +245,22 @@ func TestDiagnosisHoldsNoSecret(t *testing.T) {
 		if f := diagnose(t, in, thrown+log); f.Rule == "good" || strings.Contains(f.String(), "hush") {
 			t.Errorf("got %s", f)
 		}
+	}
+}
+
+func TestWhatIsNoLogIsRefused(t *testing.T) {
+	for _, log := range []string{"", "\n", "\x1f\x8b\x08\x00", "\x28\xb5\x2f\xfd", `{"Event":"SparkListenerLogStart"}`} {
+		if report, err := advisor.Diagnose(advisor.Input{}, advisor.Log{Reader: strings.NewReader(log)}); err == nil {
+			t.Errorf("%q gives %s", log, report)
+		}
+	}
+}
+
+func TestFixMustFitTheQueue(t *testing.T) {
+	in := advisor.Input{Job: parse(t, "spark-submit --master yarn --executor-memory 8g a.py")}
+	in.Queue.Container.MiB = 12 << 10
+	if f := diagnose(t, in, string(recordedLog(t, "executor-memory"))); f.Fix != nil || !strings.Contains(f.Message, "no room") {
+		t.Errorf("got %s", f)
 	}
 }
 
@@ -237,8 +278,11 @@ func FuzzDiagnose(f *testing.F) {
 	}
 	f.Add(`{"ts":"","level":"ERROR","msg":"a\n\tat b.c(d)"}`)
 	f.Fuzz(func(t *testing.T, log string) {
-		if f := diagnose(t, advisor.Input{}, log); f.Rule != "good" && cmp.Or(f.Pos.Line, 1<<30) > strings.Count(log, "\n")+1 && !strings.HasPrefix(log, "\xff\xfe") {
-			t.Errorf("got %s", f)
+		report, _ := advisor.Diagnose(advisor.Input{}, advisor.Log{Reader: strings.NewReader(log)})
+		for _, f := range report.Findings {
+			if f.Pos.Line < 1 || f.Pos.Line > strings.Count(log, "\n")+1 || len(report.Findings) > 1 {
+				t.Errorf("got %s", f)
+			}
 		}
 	})
 }

@@ -3,6 +3,7 @@ package advisor
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"io"
 	"regexp"
 	"slices"
@@ -18,9 +19,10 @@ import (
 type weight int
 
 const (
-	noted weight = iota // a warning, which good runs have too
-	grave               // an error
-	fatal               // what the JVM, Python or Spark prints as it gives up
+	pasted weight = iota - 1 // text that is no log
+	noted                    // a warning, which good runs have too
+	grave                    // an error
+	fatal                    // what the JVM, Python or Spark prints as it gives up
 )
 
 // An incident is a record of a log with the lines that follow it, or a stack trace.
@@ -40,7 +42,11 @@ type logLine struct {
 // A transcript is what matters of some logs. Its size is bounded, however long they are.
 type transcript struct {
 	incidents []*incident
-	succeeded bool // the cluster has said so
+	succeeded bool // the cluster or the scheduler has said so
+	hasText   bool
+
+	// excerpt is all of a short log that has no records, as someone pastes it into a ticket.
+	excerpt *incident
 
 	// last is what a log ends with, and repeats how often in a row it has said that.
 	last    *incident
@@ -61,16 +67,19 @@ var (
 	record = regexp.MustCompile(`^(?:\[?\d[\d/:.,T+Z -]{7,30}\]?(?: ?[|-])? *(?:\[[^\]]*\] +)?)?\[?(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|SEVERE|CRITICAL)\b`)
 
 	givingUp = regexp.MustCompile(`^(?:Exception in thread "(?:main|Driver)"|Traceback \(most recent call last\)|Error: |Error occurred during initialization|Error in query:|` +
-		`\[[A-Z]+_[A-Z_.]+\] |\S*python[\d.]*: can't open file|Not allowed to specify max heap|Invalid maximum heap size|# There is insufficient memory|# java\.lang\.OutOfMemoryError)`)
+		`\[[A-Z]+_[A-Z_.]+\] |\S*python[\d.]*: can't open file|Not allowed to specify max heap|Invalid maximum heap size|# There is insufficient memory|# java\.lang\.OutOfMemoryError|` +
+		`# A fatal error has been detected|kinit: |\s*termination reason: (?:OOMKilled|Error)|\S+: line \d+: +\d+ Killed|Killed$)`)
 	givingUpRecord = regexp.MustCompile(`User class threw exception|User application exited with status|Final app status: FAILED|Application diagnostics message|` +
-		`Error initializing SparkContext|SparkSQLDriver: Failed in|YARN application has exited unexpectedly|Application has been killed\. Reason|Job aborted due to stage failure`)
+		`Error initializing SparkContext|SparkSQLDriver: Failed in|YARN application has exited unexpectedly|Application has been killed\. Reason|Job aborted due to stage failure|Diagnostics message: `)
 
 	// Spark and its libraries log these as errors, and go on.
 	harmless = regexp.MustCompile(`RetryingHMSHandler|TransportResponseHandler|TransportRequestHandler|TransportClient|RpcEnv already stopped|Could not find CoarseGrainedScheduler|` +
 		`RECEIVED SIGNAL|ShutdownHookManager|Exception while deleting|AsyncEventQueue|CodeGenerator|ContextCleaner|StatusLogger|hadoop binary path|Driver commanded a shutdown|` +
-		`Executor self-exiting|BlockFetcher|BlockTransferor|Lost executor`)
+		`Executor self-exiting|BlockFetcher|BlockTransferor|Lost executor|Utils: Uncaught exception in thread`)
 
-	exception = regexp.MustCompile(`(?:^|[\s:])(?:[a-z][\w$]*\.)+[A-Z][\w$]*(?:Exception|Error|Throwable)[\w$]*(?::|$)|^[A-Z]\w*(?:Error|Exception)(?::|$)`)
+	notALog = regexp.MustCompile(`^(?:\x1f.\x08|\(./.|BZh\d1AY|PK\x03\x04|LZ4Block|\{"Event":)`)
+
+	exception = regexp.MustCompile(`(?:^|[\s:}])(?:[a-z][\w$]*\.)+[A-Z][\w$]*(?:Exception|Error|Throwable)[\w$]*(?::|$)|^Caused by: |^[A-Z]\w*(?:Error|Exception)(?::|$)`)
 )
 
 func (t *transcript) read(name string, log io.Reader) error {
@@ -82,14 +91,18 @@ func (t *transcript) read(name string, log io.Reader) error {
 	for pos := (launch.Position{File: name}); ; {
 		line, more, err := in.ReadLine()
 		if !overlong && err == nil {
-			pos.Line++
+			if pos.Line++; pos.Line == 1 && notALog.Match(line) {
+				return errors.New("this is compressed, or an event log, and not the text that a job prints")
+			}
 			// A progress bar draws over itself, and so does not end its line.
 			for text := range strings.SplitSeq(string(line), "\r") {
 				s.scan(logLine{text, pos})
 			}
 		}
 		if overlong = more; err == io.EOF {
-			s.close()
+			if s.close(); !s.records && pos.Line <= maxLines && s.head != nil {
+				t.excerpt = &incident{weight: pasted, lines: s.head}
+			}
 			return nil
 		} else if err != nil {
 			return err
@@ -105,6 +118,7 @@ type scanner struct {
 	keep    bool // the current one
 	chained bool // a traceback that follows belongs to it
 	records bool // the log has any
+	head    []logLine
 }
 
 func (s *scanner) scan(l logLine) {
@@ -119,12 +133,18 @@ func (s *scanner) scan(l logLine) {
 	if trimmed == "" || strings.HasPrefix(trimmed, "[Stage ") || strings.HasPrefix(trimmed, "... ") {
 		return
 	}
+	if s.hasText = true; !s.records && len(s.head) < maxLines {
+		s.head = append(s.head, logLine{strings.ToValidUTF8(trimmed, "?"), l.pos})
+	}
 	if strings.HasPrefix(trimmed, `{"ts"`) && s.structured(l) {
 		return
 	}
-	switch level := record.FindStringSubmatch(l.text[:min(len(l.text), 120)]); {
+	level := record.FindStringSubmatch(l.text[:min(len(l.text), 120)])
+	switch {
 	case level != nil:
 		s.record(level[1], l)
+	case strings.HasPrefix(l.text, "Exception ignored ") || strings.HasPrefix(l.text, "Exception in thread Thread-"): // and Python goes on
+		s.begin(noted, true, l)
 	case givingUp.MatchString(l.text) && !s.chained && (s.current == nil || s.current.weight < fatal || strings.HasPrefix(l.text, "Exception in")):
 		s.begin(fatal, true, l)
 	case s.current != nil && s.keep:
@@ -136,8 +156,9 @@ func (s *scanner) scan(l logLine) {
 	default:
 		s.last = nil
 	}
-	s.succeeded = s.succeeded || trimmed == "final status: SUCCEEDED"
-	s.chained = strings.HasPrefix(trimmed, "During handling of the above") || strings.HasPrefix(trimmed, "The above exception was")
+	s.succeeded = s.succeeded || trimmed == "final status: SUCCEEDED" || strings.HasPrefix(trimmed, "Marking task as SUCCESS")
+	s.chained = strings.HasPrefix(trimmed, "During handling of the above") || strings.HasPrefix(trimmed, "The above exception was") ||
+		strings.HasPrefix(trimmed, "Exception ignored ") || strings.HasPrefix(trimmed, "Exception in thread Thread-") || level != nil && level[1] == "WARNING" // as only Python spells it
 }
 
 func (s *scanner) record(level string, l logLine) {
@@ -164,7 +185,7 @@ func (s *scanner) record(level string, l logLine) {
 		}
 	case level == "INFO" && has("Final app status: SUCCEEDED"):
 		s.succeeded = true
-	case (level != "INFO" || has("FAILED")) && !strings.HasPrefix(level, "WARN") && givingUpRecord.MatchString(l.text):
+	case has("Step failed with exitCode"), (level != "INFO" || has("FAILED")) && !strings.HasPrefix(level, "WARN") && givingUpRecord.MatchString(l.text):
 		s.begin(fatal, true, l)
 	case (level == "ERROR" || level == "FATAL" || level == "SEVERE" || level == "CRITICAL") && !harmless.MatchString(l.text):
 		s.begin(grave, true, l)

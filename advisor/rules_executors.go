@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/advisor/eventlog"
+	"github.com/slipway/slipway/internal/units"
 )
 
 func gcShare(run *eventlog.Run) float64 { return run.GCTime.Seconds() / max(run.RunTime.Seconds(), 1) }
@@ -24,7 +25,7 @@ var garbageCollection = Rule{
 			return nil
 		}
 		f := Finding{Severity: Info, Message: "the heap is too full. Give it more memory, or keep less in it: fewer cores to an executor, less cached or broadcast data",
-			Evidence: fmt.Sprintf("%s of the tasks' %s went to garbage collection, in heaps of %s", brief(run.GCTime), brief(run.RunTime), size(run.Heap))}
+			Evidence: fmt.Sprintf("%s of the tasks' %s went to garbage collection, in heaps of %s", brief(run.GCTime), brief(run.RunTime), units.Bytes(run.Heap))}
 		if gcShare(run) >= 0.2 {
 			f.Severity = Warning
 		}
@@ -34,7 +35,7 @@ var garbageCollection = Rule{
 
 var (
 	heapExhausted = regexp.MustCompile(`OutOfMemoryError(?:: (?:Java heap space|GC overhead|Unable to acquire|\[UNABLE_TO_ACQUIRE)|$)|(?i:exit(?:ed with| status:| code:?)(?: code)? 52\b)`)
-	overLimit     = regexp.MustCompile(`killed by YARN for exceeding|running .{0,30}beyond (?:the '?)?(?i:physical|virtual)'? memory limit|OOMKilled|Direct buffer memory|bytes of direct buffer memory`)
+	overLimit     = regexp.MustCompile(`killed by YARN for exceeding|running .{0,30}beyond (?:the '?)?(?i:physical|virtual)'? memory limit|OOMKilled`)
 )
 
 // lackedMemory returns the executors that ran out of it in one way.
@@ -51,7 +52,7 @@ var memoryTooSmall = Rule{
 			return fmt.Sprintf("%d of %d executors, such as %s: %s", len(lost), len(run.Executors), lost[0].ID, cmp.Or(lost[0].Error, lost[0].Removed))
 		}
 		if lost := lackedMemory(run, heapExhausted); len(lost) > 0 {
-			f := Finding{Severity: Warning, Evidence: seen(lost), Message: "a heap of " + size(run.Heap) + " was too small. Give it more, or give each task less data"}
+			f := Finding{Severity: Warning, Evidence: seen(lost), Message: "a heap of " + units.Bytes(run.Heap) + " was too small. Give it more, or give each task less data"}
 			findings = append(findings, in.retune(f, heapKey(run.Conf["spark.master"]), asSetting(2*run.Heap)))
 		}
 		if lost := lackedMemory(run, overLimit); len(lost) > 0 {
@@ -76,7 +77,7 @@ var memoryTooLarge = Rule{
 				return nil
 			}
 			f := Finding{Severity: Info, Message: "the run held memory that it did not use. The peak is of samples, so twice as much leaves room",
-				Evidence: fmt.Sprintf("no executor was seen to use more than %s of its %s", size(run.PeakHeap()), size(run.Heap))}
+				Evidence: fmt.Sprintf("no executor was seen to use more than %s of its %s", units.Bytes(run.PeakHeap()), units.Bytes(run.Heap))}
 			const step = 512 << 20
 			return []Finding{in.retune(f, heapKey(run.Conf["spark.master"]), asSetting(max((2*run.PeakHeap()/step+1)*step, 1<<30)))}
 		})(in)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/advisor/eventlog"
+	"github.com/slipway/slipway/internal/units"
 )
 
 // heldUp returns how long a stage waited for a task that had far more to read than the others.
@@ -73,7 +74,7 @@ var spill = Rule{
 		}
 		return worst(run.Stages, cost, func(s eventlog.Stage) Finding {
 			f := Finding{Severity: Warning, Message: "tasks had more data than memory, and sorted it on disk. ",
-				Evidence: fmt.Sprintf("the %d tasks of %s spilled %s, which took %s in memory", s.Tasks.Ended(), stageName(s), size(s.SpilledBytes), size(s.SpilledMemory))}
+				Evidence: fmt.Sprintf("the %d tasks of %s spilled %s, which took %s in memory", s.Tasks.Ended(), stageName(s), units.Bytes(s.SpilledBytes), units.Bytes(s.SpilledMemory))}
 			switch {
 			case s.ShuffleReadBytes == 0:
 				f.Message += "Read smaller splits, as with spark.sql.files.maxPartitionBytes, or give each core more memory"
@@ -169,7 +170,7 @@ var broadcastJoin = Rule{
 		return worst(run.Joins, cost, func(j eventlog.Join) Finding {
 			small, large := sides(j)
 			f := Finding{Severity: Info, Message: "a broadcast of the small side would spare the large one its sort. A BROADCAST hint spares it the shuffle too",
-				Evidence: fmt.Sprintf("query %d joins %s with %s through a shuffle, in stage %d", j.Query, size(large), size(small), j.Stage)}
+				Evidence: fmt.Sprintf("query %d joins %s with %s through a shuffle, in stage %d", j.Query, units.Bytes(large), units.Bytes(small), j.Stage)}
 			allowed := sizeIn(run, adaptive, sizeIn(run, static, 10<<20))
 			if run.Conf[adaptive] == "-1" || run.Conf[adaptive] == "" && run.Conf[static] == "-1" {
 				allowed = 0

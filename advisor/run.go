@@ -107,14 +107,6 @@ func asSetting(bytes int64) string {
 	return fmt.Sprint((bytes+1<<20-1)>>20, "m")
 }
 
-// size writes one for people.
-func size(bytes int64) string {
-	if bytes >= 1<<30 {
-		return fmt.Sprintf("%.1f GiB", float64(bytes)/(1<<30))
-	}
-	return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20))
-}
-
 func brief(d time.Duration) time.Duration {
 	if d < time.Second {
 		return d

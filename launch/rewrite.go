@@ -11,10 +11,12 @@ import (
 	"github.com/slipway/slipway/launch/internal/shell"
 )
 
-// Rewrite returns the script's text, changed so that it gives spark-submit the options
-// and arguments of job, which is its own job with some edits. Its other commands and
-// comments stay, and so does the spelling of every word that is the same, with its
-// variables. A changed option is written out with the value that it has here.
+// Rewrite returns the script's text, changed so that it gives spark-submit the options and
+// arguments of job, which is its own job with some edits. Everything else stays, but that
+// lines end in \n.
+//
+// No variable is ever replaced with its value. An option that comes from one is changed where
+// its text stands in the script, and is an error unless there is exactly one such place.
 func (s Script) Rewrite(job Job) (string, error) {
 	s.Text = textfile.Clean(s.Text)
 	old, words, err := parseScript(s)
@@ -24,21 +26,36 @@ func (s Script) Rewrite(job Job) (string, error) {
 	if slices.Equal(old.Arguments(), job.Arguments()) {
 		return s.Text, nil
 	}
+	refuse := func(pos Position, why string) (string, error) {
+		return "", fmt.Errorf("launch: %w", pos.errorf("%s: make that edit by hand", why))
+	}
 	if pos := Position(words[0].Pos); pos.File != cmp.Or(s.Name, "script") {
-		return "", fmt.Errorf("launch: %w", pos.errorf("spark-submit is in a file that the script only reads: rewrite that one"))
+		return refuse(pos, "spark-submit is in a file that the script only reads")
 	}
-	s.Text = splice(s.Text, passagesOf(old, words), job)
-	if again, err := ParseScript(s); err != nil || !slices.Equal(again.Arguments(), job.Arguments()) {
-		return "", fmt.Errorf("launch: %w", old.Pos.errorf("this command cannot be changed in place: make the edits by hand"))
+	for _, change := range changesBehindVariables(s.Text, passagesOf(old, words), old, job) {
+		var ok bool
+		if s.Text, ok = change.makeIn(s.Text); !ok {
+			return refuse(change.old.Pos, cmp.Or(change.old.Key, change.old.Flag)+" comes from a variable, and its text is not in one place in the script")
+		}
 	}
-	return s.Text, nil
+	if old, words, err = parseScript(s); err == nil {
+		var ok bool
+		s.Text, ok = splice(s.Text, passagesOf(old, words), job)
+		if again, err := ParseScript(s); ok && err == nil && slices.Equal(again.Arguments(), job.Arguments()) {
+			return s.Text, nil
+		}
+	}
+	return refuse(job.Pos, "a change falls among words that come from a variable")
 }
 
 // A passage is a stretch of a script, and the items that it gives. An array gives many.
 type passage struct {
 	from, to int
 	items    [][]string
+	words    []shell.Word
 }
+
+func (p passage) expands(text string) bool { return strings.ContainsAny(text[p.from:p.to], "$`*?~") }
 
 // items returns each option with its value, then the application, then each argument.
 func (j Job) items() (items [][]string) {
@@ -58,97 +75,67 @@ func passagesOf(job Job, words []shell.Word) (passages []passage) {
 			passages = append(passages, passage{from: words[0].From})
 		}
 		last := &passages[len(passages)-1]
-		last.to, last.items, words = words[n-1].To, append(last.items, item), words[n:]
+		last.to, last.items, last.words, words = words[n-1].To, append(last.items, item), append(last.words, words[:n]...), words[n:]
 	}
 	return passages
 }
 
-const continuation = " \\\n  "
+// A change is to one option. Without a new one it is a removal.
+type change struct{ old, new Setting }
 
-var trailingSpace = regexp.MustCompile(`(\s|\\\n)*$`)
-
-// splice keeps the passages whose items the job still has, in order, and puts its other
-// items in the place of the rest.
-func splice(text string, passages []passage, job Job) string {
-	items, places := job.items(), map[string][]int{}
-	for i, item := range items {
-		key := strings.Join(item, "\x00")
-		places[key] = append(places[key], i)
+// changesBehindVariables returns those that cannot be made by writing a passage anew.
+func changesBehindVariables(text string, passages []passage, old, job Job) (changes []change) {
+	same := func(s Setting) func(Setting) bool {
+		return func(other Setting) bool { return slices.Equal(s.args(), other.args()) }
 	}
-	var (
-		out        strings.Builder
-		read, done int // how much of text and of items is in out
-		dropped    []passage
-	)
-	settle := func(upTo int) {
-		for i, p := range dropped {
-			n := min(len(p.items), upTo-done)
-			if i == len(dropped)-1 {
-				n = upTo - done
-			}
-			before := text[read:p.from]
-			if n == 0 {
-				before = trailingSpace.ReplaceAllString(before, "")
-			}
-			out.WriteString(before + job.respell(text[p.from:p.to], p.items, items[done:done+n]))
-			read, done = p.to, done+n
-		}
-		dropped = nil
-	}
+	settings := old.Settings
 	for _, p := range passages {
-		key := strings.Join(p.items[0], "\x00")
-		first, _ := slices.BinarySearch(places[key], done)
-		places[key] = places[key][first:]
-		if at := places[key]; len(at) == 0 || !slices.EqualFunc(p.items, items[at[0]:min(at[0]+len(p.items), len(items))], slices.Equal) {
-			dropped = append(dropped, p)
-			continue
-		}
-		at := places[key][0]
-		settle(at)
-		if out.WriteString(text[read:p.from]); done < at {
-			out.WriteString(job.respell("", nil, items[done:at]) + continuation)
-		}
-		out.WriteString(text[p.from:p.to])
-		read, done = p.to, at+len(p.items)
-	}
-	settle(len(items))
-	if done < len(items) {
-		out.WriteString(" " + job.respell("", nil, items[done:]))
-	}
-	return out.String() + text[read:]
-}
-
-// respell returns the source of new items. Where one differs from the old in a single name
-// or number, only that changes, so that a secret beside it stays the variable that it was.
-func (j Job) respell(source string, old, items [][]string) string {
-	var lines []string
-	for i, item := range items {
-		if i == 0 && len(old) == 1 {
-			was, is := difference(strings.Join(old[0], " "), strings.Join(item, " "))
-			if strings.Count(source, was) == 1 && plainWord.MatchString(was) && plainWord.MatchString(is) && !strings.Contains(source, "$"+was) {
-				lines = append(lines, strings.Replace(source, was, is, 1))
+		own := settings[:min(len(p.items), len(settings))]
+		settings = settings[len(own):]
+		for _, s := range own {
+			if !p.expands(text) || slices.ContainsFunc(job.Settings, same(s)) {
 				continue
 			}
+			i := slices.IndexFunc(job.Settings, func(other Setting) bool {
+				return other.Flag == s.Flag && (other.Key == s.Key || other.Value == s.Value) && !slices.ContainsFunc(old.Settings, same(other))
+			})
+			if i >= 0 {
+				changes = append(changes, change{s, job.Settings[i]})
+			} else if len(p.items) > 1 {
+				changes = append(changes, change{old: s})
+			}
 		}
-		var quoted []string
-		for _, word := range item {
-			quoted = append(quoted, j.quote(word))
-		}
-		lines = append(lines, strings.Join(quoted, " "))
 	}
-	return strings.Join(lines, continuation)
+	return changes
 }
 
 var token = regexp.MustCompile(`[^ ,=]+|.`)
 
-// difference returns what is left of two texts without the tokens that they begin and end with alike.
-func difference(a, b string) (string, string) {
-	x, y := token.FindAllString(a, -1), token.FindAllString(b, -1)
-	for len(x) > 1 && len(y) > 1 && x[0] == y[0] {
-		x, y = x[1:], y[1:]
+// makeIn changes the fewest tokens that stand only once in a script.
+func (c change) makeIn(text string) (_ string, ok bool) {
+	replaceOnly := func(pattern, with string) bool {
+		const edge = `(?:^|$|[\s,;="'(){}]|:-)`
+		found := regexp.MustCompile(edge+"("+pattern+")"+edge).FindAllStringSubmatchIndex(text, 2)
+		if len(found) == 1 {
+			text = text[:found[0][2]] + with + text[found[0][3]:]
+		}
+		return len(found) == 1
 	}
-	for len(x) > 1 && len(y) > 1 && x[len(x)-1] == y[len(y)-1] {
+	was := strings.ToValidUTF8(strings.Join(c.old.args(), " "), "")
+	if c.new == (Setting{}) {
+		ok = replaceOnly(regexp.QuoteMeta(was), "")
+		return text, ok
+	}
+	x, y := token.FindAllString(was, -1), token.FindAllString(strings.Join(c.new.args(), " "), -1)
+	start := 0
+	for start < min(len(x), len(y))-1 && x[start] == y[start] {
+		start++
+	}
+	for min(len(x), len(y))-1 > start && x[len(x)-1] == y[len(y)-1] {
 		x, y = x[:len(x)-1], y[:len(y)-1]
 	}
-	return strings.Join(x, ""), strings.Join(y, "")
+	for ; start >= 0 && !ok && plainWord.MatchString(strings.Join(y[start:], "")); start-- {
+		ok = replaceOnly(regexp.QuoteMeta(strings.Join(x[start:], "")), strings.Join(y[start:], ""))
+	}
+	return text, ok
 }

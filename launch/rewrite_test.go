@@ -12,10 +12,12 @@ import (
 func TestRewriteChangesOnlyWhatDiffers(t *testing.T) {
 	const text = `# nightly
 OPTS=(--name etl --conf spark.a=1)
+if [ "$HOME" = /prod ]; then N=70; else N=7; fi
 hdfs dfs -ls /
 spark-submit "${OPTS[@]}" \
   --driver-memory=1.5g $MORE \
   -c "fs.secret=$SECRET" \
+  --conf spark.n=$N \
   --conf spark.b=2 \
   "$HOME/a.py" $(date +%F) "$@" > log
 echo done
@@ -26,11 +28,13 @@ echo done
 		edit     func(*launch.Job)
 	}{
 		{"", "", func(*launch.Job) {}},
-		{"=1.5g", "=1536m", func(j *launch.Job) { j.Set("spark.driver.memory", "1536m") }},
+		{"--driver-memory=1.5g", "--driver-memory 1536m", func(j *launch.Job) { j.Set("spark.driver.memory", "1536m") }},
 		{"fs.secret", "spark.hadoop.fs.secret", func(j *launch.Job) { j.Settings[3].Key = "spark.hadoop.fs.secret" }},
 		{"  --conf spark.b=2 \\\n", "", func(j *launch.Job) { j.Unset("spark.b") }},
 		{"spark.b=2 \\\n", "spark.b=2 \\\n  --conf 'spark.c=$x y' \\\n", func(j *launch.Job) { j.Set("spark.c", "$x y") }},
-		{`"${OPTS[@]}"`, "--name etl \\\n  --conf spark.a=2", func(j *launch.Job) { j.Set("spark.a", "2") }},
+		{"spark.a=1", "spark.a=2", func(j *launch.Job) { j.Set("spark.a", "2") }},
+		{"--conf spark.a=1", "", func(j *launch.Job) { j.Unset("spark.a") }},
+		{"N=7", "N=9", func(j *launch.Job) { j.Set("spark.n", "9") }},
 		{"%F)", "%F) --full", func(j *launch.Job) { j.Args = append(j.Args, "--full") }},
 	} {
 		job, err := launch.ParseScript(script)
@@ -39,6 +43,21 @@ echo done
 		if got, err := script.Rewrite(job); err != nil || got != strings.Replace(text, c.old, c.new, 1) {
 			t.Errorf("want %q for %q, got %v:\n%s", c.new, c.old, err, got)
 		}
+	}
+}
+
+func TestRewriteNeverWritesAVariableOut(t *testing.T) {
+	script := launch.Script{Text: `spark-submit --conf spark.n=$N a.py --conf "spark.token=$SECRET"`, Env: []string{"SECRET=hush", "N=1"}}
+	job, err := launch.ParseScript(script)
+	must(t, err)
+	job.Args = nil
+	job.Set("spark.token", "hush")
+	if got, err := script.Rewrite(job); err != nil || strings.Contains(got, "hush") {
+		t.Errorf("got %s, %v", got, err)
+	}
+	job.Set("spark.n", "2")
+	if got, err := script.Rewrite(job); err == nil || !strings.Contains(err.Error(), "spark.n comes from a variable") {
+		t.Errorf("got %s, %v", got, err)
 	}
 }
 

@@ -43,6 +43,8 @@ func unpack(file io.Reader) (io.ReadCloser, error) {
 		return cutReader{members}, err
 	case begins(lz4Magic):
 		return cutReader{&blocks{in: in, next: (*blocks).lz4}}, nil
+	case begins("\x04\x22\x4d\x18"): // as the lz4 command writes it
+		return cutReader{io.NopCloser(lz4.NewReader(in))}, nil
 	case begins(snappyMagic):
 		return cutReader{&blocks{in: in, next: (*blocks).snappy}}, nil
 	case begins("ZV\x00"), begins("ZV\x01"):

@@ -6,7 +6,7 @@
 //   - It reads the logs of Spark 2.4 to 4.x as a stream. Memory grows with the number of
 //     stages and executors, not with the log.
 //   - Its counts are those of Spark's History Server.
-//   - An unfinished log gives what it holds so far. A damaged one is an error that names
-//     the place, never a smaller count.
-//   - A Run holds no secret from the application's settings, and no text of a query.
+//   - A log that ends early gives what it holds, as a run that has not finished. One that
+//     is damaged before its end is an error that names the place.
+//   - A Run holds no secret from the application's settings.
 package eventlog

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"path"
 	"regexp"
 	"slices"
@@ -18,9 +19,10 @@ import (
 
 // A logFile is one of a log's files.
 type logFile struct {
-	name            string
-	index           int // in a rolling log
-	compacted, last bool
+	name      string
+	index     int // in a rolling log
+	compacted bool
+	last      bool // Spark may still be writing it
 }
 
 // eachFile calls read with each file of a log, in order.
@@ -31,7 +33,7 @@ func eachFile(ctx context.Context, fsys storage.FS, location string, read func(l
 		return at(location, readSingle(single, strings.HasSuffix(strings.ToLower(location), ".zip"), read))
 	}
 	entries, err := fsys.List(ctx, location)
-	if err != nil || len(entries) == 0 {
+	if err != nil || len(entries) == 0 && errors.Is(errOpen, fs.ErrNotExist) {
 		return errOpen
 	}
 	var names []string
@@ -100,19 +102,28 @@ var rollingName = regexp.MustCompile(`^events_(\d{1,9})_`)
 // choose returns the files to read among those of a folder or a zip. A compacted file
 // stands for all before it.
 func choose(names []string) ([]logFile, error) {
-	var rolling, others []logFile
+	var (
+		rolling, others []logFile
+		folders         = map[string]bool{}
+		closed          bool
+	)
 	for _, name := range names {
 		base := path.Base(name)
 		if m := rollingName.FindStringSubmatch(base); m != nil {
+			folders[path.Dir(name)] = true
 			index, _ := strconv.Atoi(m[1])
 			rolling = append(rolling, logFile{name: name, index: index, compacted: strings.HasSuffix(base, ".compact")})
-		} else if !strings.HasPrefix(base, ".") && !strings.HasPrefix(base, "appstatus_") {
+		} else if strings.HasPrefix(base, "appstatus_") {
+			closed = !strings.HasSuffix(base, ".inprogress")
+		} else if !strings.HasPrefix(base, ".") {
 			others = append(others, logFile{name: name, last: true})
 		}
 	}
 	switch {
 	case rolling == nil && others == nil:
 		return nil, errors.New("it holds no event log")
+	case len(folders) > 1:
+		return nil, fmt.Errorf("it holds the logs of %d applications or attempts: unpack it, and name one", len(folders))
 	case rolling == nil && len(others) > 1:
 		return nil, fmt.Errorf("it holds %d files: name one application's log, such as %s", len(others), others[0].name)
 	case rolling == nil:
@@ -131,6 +142,6 @@ func choose(names []string) ([]logFile, error) {
 			return nil, fmt.Errorf("%w: %s stands where file %d of the rolling log belongs", ErrCorrupt, file.name, next+i)
 		}
 	}
-	rolling[len(rolling)-1].last = true
+	rolling[len(rolling)-1].last = !closed
 	return rolling, nil
 }

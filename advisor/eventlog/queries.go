@@ -1,7 +1,5 @@
 package eventlog
 
-import "cmp"
-
 // A query is one that has not ended.
 type query struct {
 	plan    []byte           // the latest, which is read only once it is the last
@@ -72,7 +70,6 @@ func (r *replay) queryEnd() {
 			failure = r.text()
 		}
 	}
-	r.run.Failure = cmp.Or(r.run.Failure, failure)
 	if q := r.queries[id]; q != nil && failure == "" {
 		var plan cursor
 		plan.reset(q.plan)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -32,8 +33,8 @@ func Read(ctx context.Context, fsys storage.FS, location string) (*Run, error) {
 		r.run.Compacted = r.run.Compacted || file.compacted
 		return r.read(ctx, content, file.last)
 	})
-	if err == nil && r.run.Version == "" && r.run.Start.IsZero() {
-		err = fmt.Errorf("%s: %w: it has no event of Spark's", location, ErrCorrupt)
+	if err == nil && r.run.Version == "" && r.run.Start.IsZero() && !strings.HasSuffix(location, ".inprogress") {
+		err = fmt.Errorf("%s: %w: it lacks the events with which Spark begins one", location, ErrCorrupt)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("eventlog: %w", err)

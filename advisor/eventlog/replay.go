@@ -176,7 +176,7 @@ func (r *replay) jobEnd() {
 	}
 	r.run.Jobs.Failed++
 	// Adaptive execution cancels jobs that it no longer needs.
-	if first, _, _ := strings.Cut(message, "\n"); !strings.Contains(first, " cancelled") {
+	if first, _, _ := strings.Cut(message, "\n"); !strings.Contains(first, " cancelled") || strings.Contains(first, "was shut down") {
 		r.run.Failure = message
 	}
 }
@@ -231,7 +231,7 @@ func (r *Run) maskSecrets() {
 	known := secret.Redactor(slices.DeleteFunc(secrets, func(s string) bool { return len(s) < 6 }))
 	mask := func(text *string, limit int) {
 		if *text != "" {
-			masked := secret.Redact("", known.Replace(*text))
+			masked := secret.Scrub(known.Replace(*text))
 			*text = strings.ToValidUTF8(masked[:min(len(masked), limit)], "")
 		}
 	}

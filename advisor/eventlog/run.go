@@ -27,7 +27,7 @@ type Run struct {
 	// TimeToFirstTask is from Start to the first task's launch, or 0 if none was launched.
 	TimeToFirstTask time.Duration
 
-	// Failure is why the last job or query failed. It is empty if that succeeded, or was cancelled.
+	// Failure is why the last job failed, or empty. A failure outside any job is not in an event log.
 	Failure string
 
 	Jobs Counts

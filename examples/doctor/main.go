@@ -98,10 +98,12 @@ func parseFlags(args []string, stdout io.Writer) (o options, _ error) {
 		flags.SetOutput(stdout)
 		flags.PrintDefaults()
 	case err != nil:
-	case o.file == "" && o.codeOptions == "" && !o.recommend && o.logs == nil && o.eventLog == "":
-		err = errors.New("give a script, a properties file, --log or --event-log; --help says more")
 	case o.baseline != "" && o.eventLog == "":
 		err = errors.New("--compare needs --event-log")
+	case o.logs != nil && hasExtension(o.file, ".log"):
+		err = errors.New("give each log a --log of its own")
+	case o.file == "" && o.codeOptions == "" && !o.recommend && o.logs == nil && o.eventLog == "":
+		err = errors.New("give a script, a properties file, --log or --event-log; --help says more")
 	case o.preflight && o.file == "":
 		err = errors.New("--preflight needs a job's file")
 	case slices.ContainsFunc(o.given.Suppress, isNoRule) && o.logs == nil:
@@ -182,8 +184,8 @@ func examine(ctx context.Context, o options, stdout, stderr io.Writer) (report a
 	if r.Comparison != nil {
 		fmt.Fprintf(&text, "%s\n\n", r.Comparison)
 	}
-	if o.logs != nil && len(report.Findings) == 0 {
-		text.WriteString("The log shows no failure.\n")
+	if o.logs != nil && len(report.Findings) == 0 && o.given.Suppress == nil {
+		text.WriteString("The log shows no failure. A driver that is killed, or that exits by itself, may leave no trace there.\n")
 	}
 	_, err = fmt.Fprintln(stdout, printable(text.String()+report.String()))
 	return report, err

@@ -92,8 +92,8 @@ func drawRun(out io.Writer, run *eventlog.Run) {
 	const width = 48
 	state := map[bool]string{true: "finished after", false: "unfinished, at"}[run.Finished]
 	fmt.Fprintf(out, "%s (%s), Spark %s: %s %s\n", run.Name, run.AppID, run.Version, state, run.Duration.Round(100*time.Millisecond))
-	fmt.Fprintf(out, "jobs: %d, stages: %d, tasks: %d, of which failed: %d, executors: %d, core-hours: %.3f\n\n",
-		run.Jobs.Ended(), len(run.Stages), run.Tasks.Ended(), run.Tasks.Failed, len(run.Executors), run.CoreTime().Hours())
+	fmt.Fprintf(out, "jobs: %d (%d failed), stages: %d, tasks: %d (%d failed), executors: %d, core-hours: %.3f\n\n",
+		run.Jobs.Ended(), run.Jobs.Failed, len(run.Stages), run.Tasks.Ended(), run.Tasks.Failed, len(run.Executors), run.CoreTime().Hours())
 	if run.Compacted {
 		fmt.Fprint(out, "The log is compacted, so these figures leave finished jobs out.\n\n")
 	}

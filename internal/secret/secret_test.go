@@ -1,6 +1,7 @@
 package secret_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/slipway/slipway/internal/secret"
@@ -27,5 +28,19 @@ func TestKeysAboutSecretsHoldNone(t *testing.T) {
 		if found := secret.In(key, "3600"); found != nil {
 			t.Errorf("%s has the secrets %q", key, found)
 		}
+	}
+}
+
+func TestScrub(t *testing.T) {
+	for _, text := range []string{
+		`{"password": "hush"}`, "password: hush", "Map(password -> hush)", "password 'hush'", "a --db-password hush", "['--password', 'hush']", "(fs.s3a.secret.key,hush)",
+		"fs.azure.account.key.a.net=hush", "?sv=1&sig=hush", "Authorization: Bearer hush", "password=a&hush", "s3a://id:a/hush@bucket",
+	} {
+		if got := secret.Scrub(text); strings.Contains(got, "hush") {
+			t.Errorf("got %s", got)
+		}
+	}
+	if text := "Unable to obtain password from user at hdfs://nn:8020/a"; secret.Scrub(text) != text {
+		t.Errorf("got %s", secret.Scrub(text))
 	}
 }

@@ -1,0 +1,16 @@
+// Package units writes amounts for people.
+package units
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Bytes writes a size in the largest unit that it fills, such as 1.5 GiB.
+func Bytes(n int64) string {
+	amount, unit := float64(n), 0
+	for ; amount >= 1024 && unit < 5; unit++ {
+		amount /= 1024
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%.1f", amount), ".0") + " " + []string{"bytes", "KiB", "MiB", "GiB", "TiB", "PiB"}[unit]
+}
