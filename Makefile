@@ -43,7 +43,7 @@ keys:
 	go run ./internal/cmd/keys advisor/internal/keys/keys.tsv
 
 setup:
-	@$(SETUP) spark hudi delta clickhouse clickhouse-jdbc hikari dnsmasq moto kerberos hive-4 hdfs yarn iceberg-rest >/dev/null
+	@$(SETUP) spark hudi delta clickhouse clickhouse-jdbc hikari dnsmasq prometheus moto kerberos hive-4 hdfs yarn iceberg-rest >/dev/null
 
 setup-full: setup
 	@SLIPWAY_SPARK=4.1 $(SETUP) spark hive-3 >/dev/null

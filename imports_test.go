@@ -66,6 +66,7 @@ func TestImportRules(t *testing.T) {
 		"catalog/iceberggo":    {adapter, clickHouse},
 		"catalog/auto":         {[]string{"catalog/..."}, append(clickHouse, icebergGo)},
 		"launch":               {[]string{"launch/internal/..."}, heavy},
+		"launch/compaction":    {append(launcher, "launch/compaction/...", "catalog", "catalog/storage"), heavy},
 		"launch/kerberos":      {launcher, heavy},
 		"launch/yarn":          {launcher, heavy},
 		"launch/standalone":    {launcher, heavy},
@@ -96,7 +97,7 @@ func TestImportRules(t *testing.T) {
 
 func TestExamplesUseOnlyThePublicAPI(t *testing.T) {
 	for _, imported := range list(t, "-f", `{{join .Imports "\n"}}`, "./examples/...") {
-		if strings.Contains(imported, "/internal/") {
+		if strings.Contains(imported, "/internal/") && !strings.HasPrefix(imported, module+"examples/") {
 			t.Errorf("an example imports %s", imported)
 		}
 	}

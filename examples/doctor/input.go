@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/slipway/slipway/advisor"
-	catalogs "github.com/slipway/slipway/catalog/auto"
+	"github.com/slipway/slipway/examples/internal/terminal"
 	"github.com/slipway/slipway/launch"
 	"github.com/slipway/slipway/launch/auto"
 )
@@ -39,7 +39,7 @@ func readInput(ctx context.Context, o options, stderr io.Writer) (in advisor.Inp
 	}
 	if o.file != "" || in.Run == nil && o.logs == nil { // this host's Spark says nothing of a run alone
 		if err := resolve(&in); err != nil {
-			fmt.Fprintln(stderr, "doctor: going on without the job's defaults:", printable(err.Error()))
+			fmt.Fprintln(stderr, "doctor: going on without the job's defaults:", terminal.Printable(err.Error()))
 		}
 	}
 	err = readTables(ctx, &in, o.tables)
@@ -48,7 +48,7 @@ func readInput(ctx context.Context, o options, stderr io.Writer) (in advisor.Inp
 
 func readTables(ctx context.Context, in *advisor.Input, paths []string) error {
 	for _, path := range paths {
-		table, err := catalogs.Load(ctx, in.Job.Conf(), path, catalogs.Config{})
+		table, err := auto.LoadTable(ctx, in.Job, path)
 		if err != nil {
 			return err
 		}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/slipway/slipway/advisor"
 	"github.com/slipway/slipway/advisor/eventlog"
+	"github.com/slipway/slipway/examples/internal/terminal"
 	"github.com/slipway/slipway/launch"
 )
 
@@ -59,7 +60,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status i
 	}
 	switch {
 	case err != nil && !errors.Is(err, flag.ErrHelp):
-		fmt.Fprintln(stderr, "doctor:", printable(err.Error()))
+		fmt.Fprintln(stderr, "doctor:", terminal.Printable(err.Error()))
 		return 2
 	case report.Has(advisor.Error):
 		return 1
@@ -187,7 +188,7 @@ func examine(ctx context.Context, o options, stdout, stderr io.Writer) (report a
 	if o.logs != nil && len(report.Findings) == 0 && o.given.Suppress == nil {
 		text.WriteString("The log shows no failure. A driver that is killed, or that exits by itself, may leave no trace there.\n")
 	}
-	_, err = fmt.Fprintln(stdout, printable(text.String()+report.String()))
+	_, err = fmt.Fprintln(stdout, terminal.Printable(text.String()+report.String()))
 	return report, err
 }
 
@@ -235,8 +236,3 @@ func recommend(in advisor.Input, asJSON bool, stdout io.Writer) error {
 	}
 	return nil
 }
-
-var control = regexp.MustCompile(`[^\PC\n]`)
-
-// printable keeps a file's text from steering the terminal.
-func printable(text string) string { return control.ReplaceAllString(text, "\uFFFD") }

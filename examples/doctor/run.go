@@ -5,15 +5,15 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/slipway/slipway/advisor"
 	"github.com/slipway/slipway/advisor/eventlog"
-	catalogs "github.com/slipway/slipway/catalog/auto"
+	"github.com/slipway/slipway/catalog/storage"
 	"github.com/slipway/slipway/launch"
+	"github.com/slipway/slipway/launch/auto"
 )
 
 func diagnose(in advisor.Input, paths []string) (advisor.Report, error) {
@@ -44,15 +44,13 @@ func readRun(ctx context.Context, job launch.Job, location string) (*eventlog.Ru
 	if location == "" {
 		return nil, nil
 	}
-	conf, err := catalogs.ReadSiteFiles(job.Getenv("HADOOP_CONF_DIR"))
+	if !strings.Contains(location, ":/") { // a bare path is this host's, whatever Hadoop's default is
+		return eventlog.Read(ctx, storage.Local{}, location)
+	}
+	files, err := auto.Storage(job)
 	if err != nil {
 		return nil, err
 	}
-	maps.Copy(conf, job.Conf())
-	if !strings.Contains(location, ":/") { // a bare path is this host's, whatever Hadoop's default is
-		conf = nil
-	}
-	files := catalogs.NewStorage(conf, catalogs.Config{})
 	defer files.Close()
 	return eventlog.Read(ctx, files, location)
 }

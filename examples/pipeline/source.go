@@ -12,6 +12,7 @@ import (
 	"github.com/slipway/slipway/catalog/auto"
 	"github.com/slipway/slipway/catalog/iceberggo"
 	"github.com/slipway/slipway/launch"
+	launchauto "github.com/slipway/slipway/launch/auto"
 )
 
 // A source is the Iceberg table that the job writes, by name or by path.
@@ -58,7 +59,7 @@ func (s *source) check() launch.Check {
 }
 
 func (s *source) load(ctx context.Context) (*iceberggo.Rows, catalog.Health, error) {
-	table, err := auto.Load(ctx, s.job.Conf(), s.table, auto.Config{Dir: s.job.Dir})
+	table, err := launchauto.LoadTable(ctx, s.job.Job, s.table)
 	if err != nil {
 		return nil, catalog.Health{}, err
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/slipway/slipway/catalog"
 	"github.com/slipway/slipway/catalog/auto"
+	"github.com/slipway/slipway/examples/internal/terminal"
 	"github.com/slipway/slipway/launch"
 )
 
@@ -59,7 +60,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status i
 	if err == nil || errors.Is(err, flag.ErrHelp) {
 		return 0
 	}
-	fmt.Fprintln(stderr, "tablehealth:", printable(err.Error()))
+	fmt.Fprintln(stderr, "tablehealth:", terminal.Printable(err.Error()))
 	for _, notTheInput := range []error{catalog.ErrUnavailable, os.ErrPermission, context.DeadlineExceeded, context.Canceled} {
 		if errors.Is(err, notTheInput) {
 			return 1

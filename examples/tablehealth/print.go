@@ -10,15 +10,15 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/slipway/slipway/catalog"
+	"github.com/slipway/slipway/examples/internal/terminal"
 )
 
 func printHealth(out io.Writer, h catalog.Health, took catalog.Timings, partitions int) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	row := func(label, format string, args ...any) { fmt.Fprintf(w, label+"\t"+format+"\n", args...) }
-	row("table", "%s", printable(h.Location))
+	row("table", "%s", terminal.Printable(h.Location))
 	row("format", "%s, %s version %d", h.Format, map[catalog.Format]string{catalog.Iceberg: "format", catalog.Hudi: "table", catalog.Delta: "reader"}[h.Format], h.Version)
 	row("snapshot", "%s", cmp.Or(h.Snapshot, "none yet"))
 	row("metadata", "columns %d, partition fields %d, snapshots %d, manifests %d", h.Columns, h.PartitionFields, h.Snapshots, h.Manifests)
@@ -71,7 +71,7 @@ func printPartitions(w io.Writer, partitions []catalog.Partition, n int) {
 	slices.SortStableFunc(partitions, func(a, b catalog.Partition) int { return cmp.Compare(b.SmallFiles, a.SmallFiles) })
 	fmt.Fprint(w, "\npartition\tfiles\tsmall\tdeletes\tlogs\tbytes\tskew\n")
 	for _, p := range partitions[:min(n, len(partitions))] {
-		fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%d\t%s\t%.1f\n", printable(cmp.Or(p.Path, "(none)")), p.Files, p.SmallFiles, p.DeleteFiles, p.LogFiles, size(p.Bytes), p.Skew)
+		fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%d\t%s\t%.1f\n", terminal.Printable(cmp.Or(p.Path, "(none)")), p.Files, p.SmallFiles, p.DeleteFiles, p.LogFiles, size(p.Bytes), p.Skew)
 	}
 	if len(partitions) > n {
 		fmt.Fprintf(w, "and %d more\n", len(partitions)-n)
@@ -97,14 +97,4 @@ func size(bytes int64) string {
 		value /= 1024
 	}
 	return strconv.FormatFloat(math.Round(10*value)/10, 'f', -1, 64) + " " + units[0]
-}
-
-// printable keeps a table's own text from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
 }

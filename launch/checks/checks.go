@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/catalog/auto"
-	catalogkerberos "github.com/slipway/slipway/catalog/kerberos"
 	"github.com/slipway/slipway/internal/secret"
 	"github.com/slipway/slipway/launch"
+	"github.com/slipway/slipway/launch/internal/lake"
 	"github.com/slipway/slipway/launch/internal/site"
 	"github.com/slipway/slipway/launch/kerberos"
 )
@@ -52,7 +52,7 @@ func newSubject(job launch.Job) (subject, error) {
 
 // open returns a catalog that logs in as the job would.
 func (s subject) open(spec auto.Spec) (*auto.Catalog, error) {
-	return auto.New(spec, auto.Config{Dir: s.Dir, Kerberos: catalogkerberos.Config(site.Kerberos(s.Job)), AWSCredentials: s.awsCredentials()})
+	return auto.New(spec, lake.Config(s.Job))
 }
 
 // owns reports whether the job itself sets one of these keys.

@@ -16,12 +16,13 @@ import (
 )
 
 var groups = map[string]func(context.Context) error{
-	"advisor":  benchAdvisor,
-	"catalog":  benchCatalog,
-	"dnsguard": benchDNSGuard,
-	"eventlog": benchEventLog,
-	"launch":   benchLaunch,
-	"sink":     benchSink,
+	"advisor":    benchAdvisor,
+	"catalog":    benchCatalog,
+	"compaction": benchCompaction,
+	"dnsguard":   benchDNSGuard,
+	"eventlog":   benchEventLog,
+	"launch":     benchLaunch,
+	"sink":       benchSink,
 }
 
 func main() {

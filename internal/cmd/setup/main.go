@@ -35,6 +35,7 @@ func run(names []string) error {
 		"hikari":          tools.Hikari,
 		"clickhouse":      tools.ClickHouse,
 		"dnsmasq":         tools.Dnsmasq,
+		"prometheus":      tools.Prometheus,
 		"moto":            tools.Moto,
 		"kerberos":        tools.Kerberos,
 		"golangci-lint":   tools.GolangciLint,

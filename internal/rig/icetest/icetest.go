@@ -1,5 +1,5 @@
 // Package icetest writes the metadata of Iceberg tables of any size, with
-// iceberg-go's writers. The tables have no data files.
+// iceberg-go's writers. Only those of WriteEvents have data files.
 package icetest
 
 import (

@@ -57,6 +57,12 @@ public final class Batch {
           JsonNode options = application.get("Options");
           options.fieldNames().forEachRemaining(key -> writer.option(key, options.get(key).asText()));
           writer.save(words[2]);
+        } else if (words[0].equals("UNTIL")) {
+          int count = 0;
+          for (; !new File(words[1]).exists(); count++) {
+            spark.sql(statement.asText().split(" ", 3)[2]).collectAsList();
+          }
+          out.println(count);
         } else {
           out.println(spark.sql(statement.asText()).collectAsList());
         }

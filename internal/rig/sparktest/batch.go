@@ -15,6 +15,7 @@ import (
 //	fail_at(VALUE, WHERE)  which throws in "attempt 0" or on "executor 1", and else returns VALUE
 //
 // The statement "WRITE FORMAT PATH" saves three rows through a DataFrameWriter with Options.
+// "UNTIL PATH STATEMENT" repeats a statement until a file exists, and gives the count.
 type Application struct {
 	Conf, Options map[string]string
 	SQL           []string

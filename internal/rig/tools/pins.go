@@ -135,11 +135,17 @@ var (
 
 	ClickHouse = chdb("26.7.3-stable.1")
 
-	// Dnsmasq and Kerberos have the versions of the system's own distribution.
+	// Dnsmasq, Prometheus and Kerberos have the versions of the system's own distribution.
 	Dnsmasq = Tool{
 		Name: "dnsmasq",
 		install: func(ctx context.Context, dir string) error {
 			return system(ctx, dir, []string{"dnsmasq"}, "dnsmasq-base")
+		},
+	}
+	Prometheus = Tool{
+		Name: "prometheus",
+		install: func(ctx context.Context, dir string) error {
+			return system(ctx, dir, []string{"prometheus", "promtool"}, "prometheus")
 		},
 	}
 	Kerberos = Tool{

@@ -1,0 +1,137 @@
+// Command compact plans the compaction of Iceberg, Hudi and Delta tables, and runs it.
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/slipway/slipway/catalog"
+	"github.com/slipway/slipway/examples/internal/terminal"
+	"github.com/slipway/slipway/launch"
+	"github.com/slipway/slipway/launch/auto"
+	"github.com/slipway/slipway/launch/compaction"
+	"github.com/slipway/slipway/launch/yarn"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	status := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	stop()
+	os.Exit(status)
+}
+
+// A failure is an error of the work, rather than of usage or input.
+type failure struct{ error }
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	o, err := parseFlags(args, stdout)
+	if err == nil {
+		err = compact(ctx, o, stdout, stderr)
+	}
+	if err == nil || errors.Is(err, flag.ErrHelp) {
+		return 0
+	}
+	fmt.Fprintln(stderr, "compact:", terminal.Printable(err.Error()))
+	if _, failed := errors.AsType[failure](err); failed || errors.Is(err, compaction.ErrNoWindow) {
+		return 1
+	}
+	return 2
+}
+
+func compact(ctx context.Context, o options, stdout, stderr io.Writer) (err error) {
+	cfg := o.config
+	if cfg.Launcher, err = launch.New(auto.Config()); err != nil {
+		return err
+	}
+	defer cfg.Launcher.Close(ctx)
+	if err := prepare(ctx, &cfg, o); err != nil {
+		return err
+	}
+	cfg.Logger = slog.New(slog.NewTextHandler(stderr, nil))
+	compactor, err := compaction.New(cfg)
+	if err != nil {
+		return err
+	}
+	request, err := newRequest(ctx, cfg, o)
+	if err != nil {
+		return err
+	}
+	plan, err := compactor.Plan(request)
+	if err != nil && !errors.Is(err, compaction.ErrNoWindow) {
+		return err
+	}
+	if !o.json {
+		printPlan(stdout, plan, o.verbose)
+	}
+	var report *compaction.Report
+	if o.run && err == nil {
+		report = new(compaction.Report)
+		if *report, err = compactor.Run(ctx, plan); err != nil {
+			err = failure{errors.Join(err, causes(cfg, *report))}
+		}
+	}
+	if o.json {
+		return errors.Join(err, json.NewEncoder(stdout).Encode(map[string]any{"plan": plan, "report": report}))
+	}
+	if report != nil && len(plan.Pieces) > 0 {
+		fmt.Fprintf(stdout, "\n%s\n", terminal.Printable(report.String()))
+	}
+	return err
+}
+
+// prepare gives the configuration its job, its queue, and the way to its tables.
+func prepare(ctx context.Context, cfg *compaction.Config, o options) (err error) {
+	if cfg.Job, err = o.job(); err != nil {
+		return err
+	}
+	if resolved, _, err := cfg.Launcher.Resolve(cfg.Job); err == nil {
+		cfg.Job = resolved
+	} else if o.run { // a plan needs no Spark
+		return err
+	}
+	if cfg.Job.Get("spark.master") == "yarn" && cfg.Queue == (launch.Queue{}) {
+		cluster, err := yarn.New(cfg.Job, yarn.Config{})
+		if err == nil {
+			ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+			defer cancel()
+			cfg.Queue, err = cluster.Queue(ctx, cmp.Or(cfg.Job.Get("spark.yarn.queue"), "default"))
+		}
+		if err != nil {
+			return fmt.Errorf("%w; --queue-mib gives the queue's size instead", err)
+		}
+	}
+	job := cfg.Job
+	cfg.Load = func(ctx context.Context, name string) (catalog.Table, error) { return auto.LoadTable(ctx, job, name) }
+	return nil
+}
+
+func newRequest(ctx context.Context, cfg compaction.Config, o options) (r compaction.Request, err error) {
+	r = o.request
+	for _, name := range o.tables {
+		t := o.table
+		loaded, err := cfg.Load(ctx, name)
+		if t.Name = name; err == nil {
+			t.Health, err = loaded.Health(ctx)
+		}
+		if err != nil {
+			return r, err
+		}
+		r.Tables = append(r.Tables, t)
+	}
+	if o.loadFile != "" {
+		r.History, err = compaction.ReadHistory(o.loadFile, r.Location)
+	} else if o.prometheus.URL != "" {
+		r.History, err = o.prometheus.History(ctx, time.Now())
+	}
+	return r, err
+}

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/slipway/slipway/internal/rig/icetest"
+	"github.com/slipway/slipway/internal/rig/sparktest"
+)
+
+func command(t *testing.T, args ...string) (status int, output string) {
+	var out strings.Builder
+	return run(t.Context(), args, &out, &out), out.String()
+}
+
+func TestPlanShowsTheLoadAndTheWindow(t *testing.T) {
+	dir, load := t.TempDir(), "time,cpu,memory\n"
+	for hour := range 48 {
+		load += fmt.Sprintf("%d,%d%%,0.1\n", 1767225600+3600*hour, map[bool]int{true: 10, false: 80}[hour%24 == 3])
+	}
+	file := filepath.Join(dir, "load.csv")
+	if err := errors.Join(icetest.New(dir, dir, 2, 4).Append(200, 0), os.WriteFile(file, []byte(load), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	if status, out := command(t, "--load", file, "--zone", "UTC", "--verbose", dir); status != 0 || !strings.Contains(out, "04:00 UTC, for") ||
+		!strings.Contains(out, "10%   < compaction") || !strings.Contains(out, "rewrite_data_files") {
+		t.Errorf("got %d\n%s", status, out)
+	}
+	for want, args := range map[string][]string{
+		"1 no window fits": {"--load", file, "--max-load", "0.05", dir}, "2 not a time": {"--deadline", "dawn", dir}, "2 before the tables": {dir, "--run"}, "2 not found": {t.TempDir()},
+	} {
+		if status, out := command(t, args...); fmt.Sprint(status) != want[:1] || !strings.Contains(out, want[2:]) {
+			t.Errorf("%q: got %d\n%s", args, status, out)
+		}
+	}
+}
+
+func TestDeadlineIsOnTheWallClock(t *testing.T) {
+	berlin, err := time.LoadLocation("Europe/Berlin")
+	if err != nil {
+		t.Skip(err)
+	}
+	now := time.Date(2026, 3, 28, 12, 0, 0, 0, berlin)
+	if at, err := parseDeadline("06:00", now); err != nil || at.Sub(now) != 17*time.Hour {
+		t.Errorf("got %s, %v", at, err)
+	}
+}
+
+// The job lacks the jar of Iceberg.
+func TestFailedJobIsExplained(t *testing.T) {
+	for _, pair := range append(sparktest.Need(t).Env(), "XDG_CACHE_HOME="+t.TempDir()) {
+		name, value, _ := strings.Cut(pair, "=")
+		t.Setenv(name, value)
+	}
+	dir := t.TempDir()
+	if err := icetest.New(dir, dir, 2, 1).Append(200, 0); err != nil {
+		t.Fatal(err)
+	}
+	if status, out := command(t, "--run", "--master", "local", "--conf", "spark.ui.enabled=false", dir); status != 1 || !strings.Contains(out, "[missing-extension]") {
+		t.Errorf("got %d\n%s", status, out)
+	}
+}

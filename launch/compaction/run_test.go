@@ -1,0 +1,137 @@
+package compaction_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/slipway/slipway/catalog"
+	"github.com/slipway/slipway/internal/rig/launchtest"
+	"github.com/slipway/slipway/launch"
+	"github.com/slipway/slipway/launch/compaction"
+)
+
+// standIn is a spark-submit whose jobs take as long as a test needs. It notes each start
+// and end, and does what the setting spark.test says in between.
+const standIn = `#!/bin/bash
+for arg; do case $arg in spark.test=*) test=${arg#*=};; esac; done
+echo "+${test%% *}" >> "$NOTES"
+${test#* }; status=$?
+echo "-${test%% *}" >> "$NOTES"
+exit $status
+`
+
+type rehearsal struct {
+	*testing.T
+	cfg   compaction.Config
+	notes string
+}
+
+// growing is a table that has one more record each time that it is loaded.
+type growing struct {
+	catalog.Table
+	records int64
+}
+
+func (g *growing) Health(context.Context) (catalog.Health, error) {
+	g.records++
+	return catalog.Health{Totals: catalog.Totals{Records: g.records}}, nil
+}
+
+func rehearse(t *testing.T, concurrency int) rehearsal {
+	home, table := t.TempDir(), &growing{}
+	for name, content := range map[string]string{"jars/spark-core_2.12-3.5.5.jar": "", "bin/spark-submit": standIn} {
+		must(t, os.MkdirAll(filepath.Dir(filepath.Join(home, name)), 0o755))
+		must(t, os.WriteFile(filepath.Join(home, name), []byte(content), 0o755))
+	}
+	notes := filepath.Join(home, "notes")
+	return rehearsal{t, compaction.Config{
+		Job: launch.Job{Env: []string{"NOTES=" + notes}}, Launcher: launchtest.New(t, launch.Config{SparkHome: home, Attempts: 1}), Concurrency: concurrency,
+		Load: func(context.Context, string) (catalog.Table, error) { return table, nil },
+	}, notes}
+}
+
+func (r rehearsal) run(window compaction.Window, pieces ...compaction.Piece) (compaction.Report, []string, error) {
+	report, err := newCompactor(r.T, r.cfg).Run(r.Context(), compaction.Plan{Pieces: pieces, Window: window})
+	notes, _ := os.ReadFile(r.notes)
+	return report, strings.Fields(string(notes)), err
+}
+
+// piece has a name, and then a command.
+func piece(test, lane string) compaction.Piece {
+	return compaction.Piece{
+		Kind: compaction.Rewrite, Table: "t", Format: catalog.Iceberg, Lane: lane, Estimate: time.Millisecond,
+		Statements: []string{"SELECT 1"}, Conf: map[string]string{"spark.test": test},
+	}
+}
+
+func TestRunKeepsToItsWindowLanesAndConcurrency(t *testing.T) {
+	manifests := piece("m true", "")
+	manifests.Kind = compaction.Manifests
+	opens := time.Now().Add(300 * time.Millisecond)
+	r := rehearse(t, 2)
+	report, notes, err := r.run(compaction.Window{Start: opens}, piece("a sleep 1", "x"), piece("b true", "x"), piece("c sleep 0.2", ""), piece("d sleep 0.2", ""), manifests)
+	must(t, err)
+	running, most := 0, 0
+	for _, note := range notes {
+		running += map[byte]int{'+': 1, '-': -1}[note[0]]
+		most = max(most, running)
+	}
+	first, _ := r.cfg.Launcher.Result(report.Pieces[0].RunID)
+	if most != 2 || slices.Index(notes, "+b") < slices.Index(notes, "-a") || slices.Index(notes, "+m") != 8 || first.Events[0].At.Before(opens) {
+		t.Errorf("got %q\n%s", notes, report)
+	}
+}
+
+func TestMeasuredTimesCorrectTheEstimates(t *testing.T) {
+	quick, slow, second := piece("a true", ""), piece("a sleep 1", ""), piece("b true", "")
+	quick.Estimate, second.Estimate = 50*time.Minute, 2*time.Hour
+	window := compaction.Window{End: time.Now().Add(time.Hour)}
+	if report, notes, err := rehearse(t, 1).run(window, second, quick, second); err != nil || !slices.Equal(notes, []string{"+a", "-a", "+b", "-b"}) || report.Pace > 0.5 {
+		t.Errorf("after a quick job: %q, %v\n%s", notes, err, report)
+	}
+	second.Estimate = time.Minute
+	if report, notes, err := rehearse(t, 1).run(window, slow, second); err != nil || len(notes) != 2 || !strings.Contains(report.String(), "would end after the window") {
+		t.Errorf("after a slow job: %q, %v\n%s", notes, err, report)
+	}
+}
+
+func TestFailuresStopOnlyTheirTable(t *testing.T) {
+	failing, other := piece("a false", ""), piece("b true", "")
+	other.Table = "other"
+	report, notes, err := rehearse(t, 1).run(compaction.Window{}, failing, failing, failing, failing, other)
+	if !errors.Is(err, launch.ErrFailed) || len(notes) != 8 || report.Pieces[3].Skipped == "" || report.Pieces[4].Err != nil {
+		t.Errorf("got %q, %v\n%s", notes, err, report)
+	}
+}
+
+func TestRunWaitsForAJobThatAnEarlierProcessHasLeft(t *testing.T) {
+	r := rehearse(t, 1)
+	stray := launchtest.With(r.cfg.Job, nil, "spark.app.name", "compact t", "spark.test", "stray sleep 1")
+	stray.App = "a.jar"
+	launchtest.Start(t, r.cfg.Launcher, stray)
+	if _, notes, err := r.run(compaction.Window{}, piece("a true", "")); err != nil || !slices.Equal(notes, []string{"+stray", "-stray", "+a", "-a"}) {
+		t.Errorf("got %q, %v", notes, err)
+	}
+}
+
+func TestRecordsMustStayWithoutAnotherWriter(t *testing.T) {
+	alone := piece("a true", "")
+	alone.NoOtherWriter = true
+	if _, _, err := rehearse(t, 1).run(compaction.Window{}, alone); !errors.Is(err, compaction.ErrRecordsChanged) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestRunChecksTheLockToo(t *testing.T) {
+	hudi := piece("a true", "")
+	hudi.Format = catalog.Hudi
+	if _, notes, err := rehearse(t, 1).run(compaction.Window{}, hudi); !errors.Is(err, compaction.ErrNoLock) || len(notes) > 0 {
+		t.Errorf("got %q, %v", notes, err)
+	}
+}

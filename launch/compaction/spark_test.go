@@ -1,0 +1,325 @@
+package compaction_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/slipway/slipway/catalog"
+	"github.com/slipway/slipway/catalog/auto"
+	"github.com/slipway/slipway/internal/rig/laketest"
+	"github.com/slipway/slipway/internal/rig/launchtest"
+	"github.com/slipway/slipway/internal/rig/sparktest"
+	"github.com/slipway/slipway/internal/rig/tools"
+	"github.com/slipway/slipway/launch"
+	"github.com/slipway/slipway/launch/compaction"
+)
+
+// A lake is real Spark with one format, and a folder for its tables.
+type lake struct {
+	*testing.T
+	format catalog.Format
+	spark  sparktest.Spark
+	dir    string
+	jars   []string
+	conf   map[string]string // of writers and of compaction alike
+}
+
+func newLake(t *testing.T, format catalog.Format) *lake {
+	l := &lake{T: t, format: format, spark: sparktest.Need(t).Quiet(t, ""), dir: t.TempDir()}
+	l.conf = map[string]string{"spark.sql.shuffle.partitions": "2", "spark.ui.enabled": "false", "spark.sql.session.timeZone": "Asia/Kolkata"}
+	switch format {
+	case catalog.Iceberg:
+		l.jars = []string{l.spark.IcebergJar}
+		l.conf["spark.sql.catalog.lake"], l.conf["spark.sql.catalog.lake.type"], l.conf["spark.sql.catalog.lake.warehouse"] = "org.apache.iceberg.spark.SparkCatalog", "hadoop", l.dir
+	case catalog.Delta:
+		l.jars, l.conf["spark.databricks.delta.snapshotPartitions"] = laketest.Jars(t, tools.Delta), "1"
+	case catalog.Hudi:
+		l.jars = laketest.Jars(t, tools.Hudi)
+		for key, value := range map[string]string{
+			"embed.timeline.server": "false", "write.markers.type": "DIRECT", // it would listen on every interface
+			"write.lock.provider": "org.apache.hudi.client.transaction.lock.FileSystemBasedLockProvider", "write.lock.wait_time_ms_between_retry": "200",
+		} {
+			l.conf["spark.hoodie."+key] = value
+		}
+	}
+	return l
+}
+
+// sql runs statements as a writer does, and returns a line for each.
+func (l *lake) sql(t *testing.T, conf map[string]string, statements ...string) []string {
+	t.Helper()
+	all := map[catalog.Format]map[string]string{
+		catalog.Iceberg: {"spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions"},
+		catalog.Delta:   {"spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension", "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog"},
+		catalog.Hudi: {
+			"spark.sql.extensions": "org.apache.spark.sql.hudi.HoodieSparkSessionExtension", "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
+			"spark.hoodie.write.concurrency.mode": "optimistic_concurrency_control", "spark.hoodie.spark.sql.insert.into.operation": "bulk_insert",
+			"spark.hoodie.write.table.version": "6", "spark.hoodie.write.auto.upgrade": "false", "spark.hoodie.clean.automatic": "false", "spark.hoodie.parquet.small.file.limit": "0",
+		},
+	}[l.format]
+	all["spark.sql.variable.substitute"] = "false"
+	maps.Copy(all, l.conf)
+	maps.Copy(all, conf)
+	for key, value := range maps.Clone(all) { // Hudi's SQL heeds only some behind the prefix
+		all[strings.Replace(key, "spark.hoodie.", "hoodie.", 1)] = value
+	}
+	outcome := l.spark.Batch(t, l.jars, []sparktest.Application{{Conf: all, SQL: statements}})[0]
+	if strings.Contains(outcome, "\tat ") {
+		t.Fatal(regexp.MustCompile(`(\n\tat .*)((\n\tat .*)*)`).ReplaceAllString(outcome, "$1"))
+	}
+	return strings.Split(strings.TrimSpace(outcome), "\n")
+}
+
+func (l *lake) load(ctx context.Context, name string) (catalog.Table, error) {
+	return auto.Load(ctx, l.conf, name, auto.Config{})
+}
+
+func (l *lake) health(name string) catalog.Health {
+	l.Helper()
+	table, err := l.load(l.Context(), name)
+	must(l.T, err)
+	health, err := table.Health(l.Context())
+	must(l.T, err)
+	return health
+}
+
+// compactor takes any partition of two files, however new.
+func (l *lake) compactor(cfg compaction.Config) *compaction.Compactor {
+	cfg.Job.Dir, cfg.Job.Env = l.TempDir(), append(l.spark.Env(), cfg.Job.Env...)
+	for key, value := range l.conf {
+		cfg.Job.Set(key, value)
+	}
+	if cfg.Job.Set("spark.jars", strings.Join(l.jars, ",")); cfg.Job.Get("spark.master") == "" {
+		cfg.Job.Set("spark.master", "local[1]")
+		cfg.Job.Set("spark.driver.defaultJavaOptions", sparktest.QuickJVM)
+	}
+	if cfg.Launcher == nil {
+		cfg.Launcher = launchtest.New(l, launch.Config{Output: l.Output()})
+	}
+	cfg.Load, cfg.Settle, cfg.SmallFiles, cfg.PartitionFiles = l.load, -1, 1, max(cfg.PartitionFiles, 2)
+	return newCompactor(l.T, cfg)
+}
+
+func (l *lake) plan(c *compaction.Compactor, table compaction.Table) compaction.Plan {
+	l.Helper()
+	table.Health = l.health(table.Name)
+	plan, err := c.Plan(compaction.Request{Tables: []compaction.Table{table}})
+	must(l.T, err)
+	return plan
+}
+
+func (l *lake) dataFiles() (n int) {
+	_ = filepath.WalkDir(l.dir, func(path string, _ fs.DirEntry, _ error) error {
+		if strings.HasSuffix(path, ".parquet") {
+			n++
+		}
+		return nil
+	})
+	return n
+}
+
+// awkward holds twelve partition values, in SQL.
+const awkward = `array(NULL, 'it\'s', 'a,b', 'back\\slash', '${env:HOME}', '"; --', '/* x', 'null', '日本', 'a b', '%2C', 'plain')`
+
+func TestRowsSurviveAKillAndAWriter(t *testing.T) {
+	for _, format := range []catalog.Format{catalog.Iceberg, catalog.Delta, catalog.Hudi} {
+		t.Run(string(format), func(t *testing.T) {
+			l := newLake(t, format)
+			table := compaction.Table{Name: filepath.Join(l.dir, "db", "t"), ZOrderBy: []string{"id", "n"}}
+			name, open := "t", fmt.Sprintf("CREATE TABLE t USING %s LOCATION '%s'", format, table.Name)
+			create := fmt.Sprintf("CREATE TABLE t (id long, n long, p string) USING %s PARTITIONED BY (p) LOCATION '%s'", format, table.Name)
+			if format == catalog.Iceberg {
+				name, open, create = "lake.db.t", "SELECT 1", "CREATE TABLE lake.db.t (id long, n long, p string) PARTITIONED BY (p)"
+			}
+			setup := []string{create}
+			if format == catalog.Hudi {
+				setup[0] += " TBLPROPERTIES ('hoodie.datasource.write.partitionpath.urlencode' = 'true', 'hoodie.write.table.version' = '6')"
+			}
+			for i := range 4 {
+				setup = append(setup, fmt.Sprintf("INSERT INTO %s SELECT id, xxhash64(id), %s[int(id %% 12)] FROM range(%d, %d, 1, 1)", name, awkward, i*1200, (i+1)*1200))
+			}
+			checksum := "SELECT count_if(id >= 0), bit_xor(if(id >= 0, xxhash64(id, n, p), 0)) FROM " + name
+			want := l.sql(t, nil, append(setup, checksum)...)[len(setup)]
+			c, before := l.compactor(compaction.Config{PartitionFiles: 4}), l.health(table.Name)
+
+			// The job is killed once it has written its first file.
+			ctx, kill := context.WithCancel(t.Context())
+			defer kill()
+			go func(files int) {
+				for l.dataFiles() == files && ctx.Err() == nil {
+					time.Sleep(5 * time.Millisecond)
+				}
+				kill()
+			}(l.dataFiles())
+			if _, err := c.Run(ctx, l.plan(c, table)); !errors.Is(err, context.Canceled) || l.health(table.Name).Files != before.Files || before.Files != 48 {
+				t.Fatalf("a run on %d files has ended with %v", before.Files, err)
+			}
+			plan := l.plan(c, table)
+			if len(plan.Pieces) != 1 || (plan.Pieces[0].Kind == compaction.Resume) != (format == catalog.Hudi) || len(plan.Pieces[0].Partitions) != 12 {
+				t.Fatalf("after the kill:\n%s", plan)
+			}
+
+			stop, appended := filepath.Join(t.TempDir(), "stop"), make(chan string, 1)
+			go func() {
+				defer close(appended)
+				t.Run("writer", func(t *testing.T) {
+					appended <- l.sql(t, nil, open, fmt.Sprintf("UNTIL %s INSERT INTO %s SELECT -1, nap(id), 'plain' FROM range(2000, 2001, 1, 1)", stop, name))[1]
+				})
+			}()
+			for deadline := time.Now().Add(2 * time.Minute); l.health(table.Name).Snapshot == before.Snapshot && time.Now().Before(deadline) && !t.Failed(); {
+				time.Sleep(100 * time.Millisecond)
+			}
+			report, err := c.Run(t.Context(), plan)
+			must(t, os.WriteFile(stop, nil, 0o600))
+			count := <-appended
+			if err != nil || report.Tables[0].After.Records <= report.Tables[0].Before.Records {
+				t.Fatalf("beside a writer: %v\n%s", err, report)
+			}
+
+			if got := l.sql(t, nil, open, checksum, "SELECT count(*) FROM "+name+" WHERE id < 0"); got[1] != want || got[2] != "[["+count+"]]" {
+				t.Errorf("the rows were %s, and %s were added, but are now %s", want, count, got[1:])
+			}
+			after := l.health(table.Name)
+			for _, p := range after.Partitions {
+				if p.Files != 1 && !strings.HasSuffix(p.Path, "plain") {
+					t.Errorf("%s has %d files", p.Path, p.Files)
+				}
+			}
+			if again := l.plan(c, table); after.Version != before.Version || format == catalog.Hudi && after.Version != 6 || len(again.Pieces) > 0 && !slices.Equal(again.Pieces[0].Partitions, []string{"p=plain"}) {
+				t.Errorf("the version %d is now %d, and the next plan\n%s", before.Version, after.Version, again)
+			}
+		})
+	}
+}
+
+// Each table has partitions of two files. Every other one is left out, and must stay as it is.
+func TestStatementsSelectExactlyTheirPartitions(t *testing.T) {
+	const (
+		hours = "timestamp'1969-12-31 22:30:00Z' + make_interval(0, 0, 0, 0, int(id))"
+		days  = "date'2025-12-30' + int(id)"
+	)
+	identities := []string{
+		awkward + "[int(id)]", "id - 5", "decimal(id) + 12345678901234567890.25", "id % 2 = 0", "double(id) * 1e9", days, hours, "CAST(" + hours + " AS timestamp_ntz)",
+	}
+	for format, cases := range map[catalog.Format][][2]string{
+		catalog.Delta: nil,
+		catalog.Iceberg: {
+			{"hours(`v.``x`)", hours}, {"days(`v.``x`)", days}, {"months(`v.``x`)", "add_months(" + identities[7] + ", id)"}, {"years(`v.``x`)", "timestamp_ntz'2025-12-31 23:00:00' + make_interval(int(id))"},
+			{"bucket(4, `v.``x`)", "nullif(id, 3)"}, {"truncate(2, `v.``x`)", awkward + "[int(id)]"}, {"truncate(3, `v.``x`)", "id - 5"},
+			{"`v.``x`", "unhex(hex(id + 250))"}, {"`v.``x`.inner, bucket(2, id)", "named_struct('inner', id % 3)"},
+		},
+	} {
+		t.Run(string(format), func(t *testing.T) {
+			l := newLake(t, format)
+			var fields, columns []string
+			for i, value := range identities {
+				fields, columns = append(fields, fmt.Sprintf("`v-%d`", i)), append(columns, fmt.Sprintf("%s `v-%d`", value, i))
+			}
+			for i := range cases {
+				cases[i][1] += " `v.``x`"
+			}
+			cases = append(cases, [2]string{strings.Join(fields, ", "), strings.Join(columns, ", ")})
+			var names, setup, statements []string
+			for i, c := range cases {
+				name := fmt.Sprintf("lake.`d-b`.`t'%d`", i)
+				if names = append(names, name); format == catalog.Delta {
+					names[i] = filepath.Join(l.dir, fmt.Sprint("it's ", i))
+					name = "delta.`" + names[i] + "`"
+				}
+				rows := fmt.Sprintf("SELECT id, %s FROM range(0, %d, 1, 1)", c[1], map[bool]int{true: 12, false: 6}[strings.Contains(c[1], "array")])
+				setup = append(setup, fmt.Sprintf("CREATE TABLE %s USING %s PARTITIONED BY (%s) AS %s", name, format, c[0], rows), "INSERT INTO "+name+" "+rows)
+			}
+			l.sql(t, nil, setup...)
+
+			// The JVM's zone is neither the session's nor UTC.
+			c := l.compactor(compaction.Config{Job: launch.Job{Env: []string{"TZ=America/Lima"}}})
+			piece, before := compaction.Piece{}, map[string]catalog.Health{}
+			for _, name := range names {
+				health := l.health(name)
+				for i := range health.Partitions {
+					health.Partitions[i].PendingFiles = int64(i % 2)
+				}
+				plan, err := c.Plan(compaction.Request{Tables: []compaction.Table{{Name: name, Health: health}}})
+				if err != nil || len(plan.Pieces) != 1 || time.Since(health.LastWrite) > time.Hour {
+					t.Fatalf("%s, last written at %s: %v\n%s", name, health.LastWrite, err, plan)
+				}
+				piece, before[name] = plan.Pieces[0], health
+				statements = append(statements, piece.Statements...)
+			}
+			piece.Statements = statements // all in one JVM
+			_, err := c.Run(t.Context(), compaction.Plan{Pieces: []compaction.Piece{piece}})
+			must(t, err)
+			for n, name := range names {
+				for i, p := range l.health(name).Partitions {
+					if was := before[name].Partitions[i]; p.Path != was.Path || p.Files != map[int]int64{0: 1, 1: was.Files}[i%2] {
+						t.Errorf("%s has %d files after %s", p.Path, p.Files, statements[n])
+					}
+				}
+			}
+		})
+	}
+}
+
+func TestDeletesAreAppliedOnce(t *testing.T) {
+	for format, properties := range map[catalog.Format][]string{
+		catalog.Iceberg: {"'write.delete.mode' = 'merge-on-read', 'write.delete.granularity' = 'partition'", "'write.delete.mode' = 'merge-on-read', 'format-version' = '3'"},
+		catalog.Delta:   {"'delta.enableDeletionVectors' = 'true'"},
+	} {
+		t.Run(string(format), func(t *testing.T) {
+			l := newLake(t, format)
+			var names, setup, statements, counts []string
+			for i, property := range properties {
+				name := fmt.Sprint("lake.db.t", i)
+				if format == catalog.Delta {
+					name = "delta.`" + l.dir + "/t`"
+				}
+				names, counts = append(names, name), append(counts, "SELECT count(*) FROM "+name)
+				setup = append(setup, fmt.Sprintf("CREATE TABLE %s USING %s PARTITIONED BY (p) TBLPROPERTIES (%s) AS SELECT id, id %% 3 p FROM range(0, 900, 1, 1)", name, format, property),
+					"DELETE FROM "+name+" WHERE id % 10 = 0")
+			}
+			l.sql(t, nil, setup...)
+			c, conf := l.compactor(compaction.Config{PartitionFiles: 5}), map[string]string{}
+			for _, name := range names {
+				piece := l.plan(c, compaction.Table{Name: name, SortBy: []string{"id"}[:len(properties)-1]}).Pieces[0]
+				statements, conf = append(statements, piece.Statements...), piece.Conf
+			}
+			for i, count := range l.sql(t, conf, append(statements, counts...)...)[len(statements):] {
+				if h := l.health(names[i]); count != "[[810]]" || h.DeleteFiles != 0 || h.Records != 810 || len(l.plan(c, compaction.Table{Name: names[i]}).Pieces) > 0 {
+					t.Errorf("%s has %s rows, in %+v", names[i], count, h.Totals)
+				}
+			}
+		})
+	}
+}
+
+func TestHudiLeavesOthersClusteringsAlone(t *testing.T) {
+	l := newLake(t, catalog.Hudi)
+	table := compaction.Table{Name: filepath.Join(l.dir, "t"), SortBy: []string{"absent"}, NoOtherWriter: true}
+	insert := "INSERT INTO t SELECT id, array('theirs', 'a,b', 'single')[int(id)] FROM range(0, %d, 1, 1)"
+	l.sql(t, map[string]string{"spark.hoodie.write.table.version": "9"},
+		fmt.Sprintf("CREATE TABLE t (id long, p string) USING hudi PARTITIONED BY (p) LOCATION '%s'", table.Name), fmt.Sprintf(insert, 3), fmt.Sprintf(insert, 2),
+		fmt.Sprintf("CALL run_clustering(path => '%s', op => 'schedule', selected_partitions => 'p=theirs')", table.Name))
+	c := l.compactor(compaction.Config{})
+	if _, err := c.Run(t.Context(), l.plan(c, table)); !errors.Is(err, launch.ErrFailed) || len(l.health(table.Name).Clusterings) != 1 {
+		t.Fatalf("a column that is not there gives %v", err)
+	}
+
+	table.SortBy = []string{"id"}
+	plan := l.plan(c, table)
+	plan.Pieces = append(plan.Pieces, l.plan(c, compaction.Table{Name: table.Name}).Pieces...) // which finds nothing to do
+	report, err := c.Run(t.Context(), plan)
+	h := l.health(table.Name)
+	if err != nil || h.Files != 4 || h.Snapshots != 3 || h.Records != 5 || len(h.Clusterings) != 1 || h.Clusterings[0].Partitions[0] != "p=theirs" || len(l.plan(c, table).Pieces) > 0 {
+		t.Errorf("%v\n%s\n%+v", err, report, h)
+	}
+}

@@ -1,0 +1,265 @@
+package compaction
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/slipway/slipway/catalog"
+	"github.com/slipway/slipway/internal/units"
+)
+
+// A table is one that is being planned.
+type table struct {
+	Table
+	cfg    *Config
+	format format
+
+	// Files under small are merged into files of target.
+	small, target int64
+
+	units    []*unit
+	reasons  []Reason
+	warnings []string
+}
+
+// A format is what differs among Iceberg, Hudi and Delta.
+type format interface {
+	// selector returns the text by which the procedure selects a partition, or why it cannot.
+	selector(*catalog.Partition) (string, error)
+
+	// rewritesAll reports whether the procedure rewrites a partition's large files too.
+	rewritesAll() bool
+
+	// slices reports whether it can be told to rewrite only a part of a partition.
+	slices() bool
+
+	// describe gives a piece its settings and its statements.
+	describe(p *Piece, units []*unit)
+
+	// others returns the pieces that are no rewrite, given those that are. It may add to those.
+	others(rewrites []Piece) []Piece
+}
+
+// A unit is the work on a partition, or on a slice of one that is too large for a job.
+type unit struct {
+	partition *catalog.Partition
+	selector  string
+
+	files, bytes, after int64
+	yield               float64
+
+	deletes bool // it rewrites every file that has any
+	sliced  bool
+}
+
+// survey returns the tables with all the work that pays.
+func (c *Compactor) survey(r Request) (tables []*table, err error) {
+	seen := map[string]bool{}
+	for _, given := range r.Tables {
+		t, errTable := c.newTable(given)
+		if key := strings.TrimSuffix(given.Health.Location, "/"); errTable == nil && key != "" && seen[key] {
+			errTable = errors.New("it is listed twice")
+		} else if seen[key] = true; errTable == nil {
+			t.choose(r.Now)
+			errTable = t.checkLock()
+		}
+		if errTable != nil {
+			err = errors.Join(err, fmt.Errorf("table %s: %w", given.Name, errTable))
+		}
+		tables = append(tables, t)
+	}
+	return tables, err
+}
+
+// sizeClasses are those of a table's health up to the limit for a small file, by which alone files can be counted.
+var sizeClasses = []int64{64 << 10, 1 << 20, 8 << 20, 16 << 20, 32 << 20, 64 << 20, catalog.SmallFile}
+
+func (c *Compactor) newTable(given Table) (t *table, err error) {
+	t = &table{Table: given, cfg: &c.cfg}
+	switch {
+	case t.Name == "":
+		return nil, errors.New("it has no Name")
+	case t.SortBy != nil && t.ZOrderBy != nil:
+		return nil, errors.New("give only one of SortBy and ZOrderBy")
+	case slices.Contains(t.order(), ""):
+		return nil, errors.New("a column to order by has no name")
+	}
+	t.target = cmp.Or(t.TargetFileSize, t.Health.TargetFileSize)
+	switch t.Health.Format {
+	case catalog.Iceberg:
+		t.format, err = newIceberg(t)
+	case catalog.Hudi:
+		t.format, err = newHudi(t)
+	case catalog.Delta:
+		t.format, err = newDelta(t)
+	default:
+		err = errors.New("its Health names no format")
+	}
+	for _, class := range sizeClasses {
+		if class <= t.target/4*3 { // as in Iceberg, a file that is nearly large enough stays
+			t.small = class
+		}
+	}
+	if t.small == 0 && err == nil {
+		err = fmt.Errorf("a target of %d bytes is too small for a file", t.target)
+	} else if t.target > 2<<30 {
+		t.warn("a target of %s is above 2 GiB: such files give few tasks, and make each update slow", units.Bytes(t.target))
+	}
+	return t, err
+}
+
+func (t *table) order() []string { return slices.Concat(t.SortBy, t.ZOrderBy) }
+
+func (t *table) note(format string, args ...any) {
+	t.reasons = append(t.reasons, Reason{Table: t.Name, Text: fmt.Sprintf(format, args...)})
+}
+
+func (t *table) warn(format string, args ...any) {
+	if text := t.Name + ": " + fmt.Sprintf(format, args...); !slices.Contains(t.warnings, text) {
+		t.warnings = append(t.warnings, text)
+	}
+}
+
+func (t *table) leaveOut(p *catalog.Partition, why string) {
+	i := slices.IndexFunc(t.reasons, func(r Reason) bool { return r.Text == why })
+	if i < 0 {
+		i, t.reasons = len(t.reasons), append(t.reasons, Reason{Table: t.Name, Text: why})
+	}
+	r := &t.reasons[i]
+	if r.LeftOut++; len(r.Examples) < 3 && p.Path != "" && !slices.Contains(r.Examples, p.Path) {
+		r.Examples = append(r.Examples, p.Path)
+	}
+}
+
+// heavyDeletes reports whether reads spend much on deletes. A deletion vector is cheap
+// to apply, so those count only by the rows that they hide.
+func (t *table) heavyDeletes(in *catalog.Totals) bool {
+	return in.DeleteFiles > 0 && 10*in.DeleteFiles >= 3*in.Files &&
+		(in.DeleteFiles-in.DeletionVectors >= t.cfg.PartitionFiles || 20*in.DeleteRecords >= in.Records && in.UncountedFiles == 0)
+}
+
+func (t *table) choose(now time.Time) {
+	switch h := &t.Health; {
+	case h.Bucketed:
+		t.note("not compacted: it has a bucket index, which clustering would break")
+		return
+	case h.SmallFiles > t.cfg.SmallFiles:
+		t.note("%d of its %d files are under %s. The target is %s", h.SmallFiles, h.Files, units.Bytes(catalog.SmallFile), units.Bytes(t.target))
+	case t.heavyDeletes(&h.Totals):
+		t.note("it has %d delete files for %d data files. The target is %s", h.DeleteFiles, h.Files, units.Bytes(t.target))
+	default:
+		t.note("not compacted: %d of its %d files are under %s, and it takes more than %d", h.SmallFiles, h.Files, units.Bytes(catalog.SmallFile), t.cfg.SmallFiles)
+		return
+	}
+	var (
+		tooFew  = fmt.Sprintf("they have fewer than %d files under %s", t.cfg.PartitionFiles, units.Bytes(t.small))
+		written = fmt.Sprintf("they were written within the last %s", t.cfg.Settle)
+	)
+	for i := range t.Health.Partitions {
+		p := &t.Health.Partitions[i]
+		u, small := t.measure(p)
+		switch {
+		case small < t.cfg.PartitionFiles && !u.deletes:
+			t.leaveOut(p, tooFew)
+		case 2*u.after > u.files && !u.deletes:
+			t.leaveOut(p, "a rewrite would not halve their files")
+		case p.PendingFiles > 0 || t.isPending(p):
+			t.leaveOut(p, "a clustering or compaction is pending on them")
+		case t.cfg.Settle > 0 && now.Sub(p.LastWrite) < t.cfg.Settle:
+			t.leaveOut(p, written)
+		default:
+			var err error
+			if u.selector, err = t.format.selector(p); err != nil {
+				t.leaveOut(p, err.Error())
+			} else {
+				t.add(u)
+			}
+		}
+	}
+}
+
+func (t *table) isPending(p *catalog.Partition) bool {
+	return slices.ContainsFunc(t.Health.Clusterings, func(c catalog.Clustering) bool {
+		_, found := slices.BinarySearch(c.Partitions, p.Path)
+		return found
+	})
+}
+
+// measure returns the work on a partition, and how many small files it has.
+func (t *table) measure(p *catalog.Partition) (u unit, small int64) {
+	u = unit{partition: p, deletes: t.heavyDeletes(&p.Totals)}
+	for _, class := range p.Sizes {
+		if class.Min < t.small {
+			u.files, u.bytes = u.files+class.Files, u.bytes+class.Bytes
+		}
+	}
+	if small = u.files; u.deletes || t.format.rewritesAll() {
+		u.files, u.bytes = p.Files+p.DeleteFiles, p.Bytes+p.DeleteBytes
+	}
+	u.bytes += p.LogBytes
+	u.after = max((u.bytes+t.target-1)/t.target, 1)
+	return u, small
+}
+
+const (
+	// A job's driver holds a task for each file, and its statement a term for each partition.
+	maxJobFiles      = 100_000
+	maxJobPartitions = 500
+)
+
+// add adds a partition's work, in slices if it is too much for one job.
+func (t *table) add(u unit) {
+	u.yield = yield(u.files, u.after, u.bytes)
+	n := max((u.bytes+t.cfg.MaxJobBytes-1)/t.cfg.MaxJobBytes, (u.files+maxJobFiles-1)/maxJobFiles, 1)
+	if n > 1 && !t.format.slices() {
+		t.warn("its procedure cannot stop within a partition, so one above %s is a single job that commits in steps", units.Bytes(t.cfg.MaxJobBytes))
+		n = 1
+	}
+	// A slice of single files would merge none.
+	n = max(min(n, u.files/2), 1)
+	for left := u; n > 0; n-- {
+		slice := u
+		slice.files, slice.bytes = (left.files+n-1)/n, (left.bytes+n-1)/n
+		slice.after, slice.sliced = max((slice.bytes+t.target-1)/t.target, 1), slice.files < u.files
+		left.files, left.bytes = left.files-slice.files, left.bytes-slice.bytes
+		t.units = append(t.units, &slice)
+	}
+}
+
+// pieces packs the units, which are ranked, into jobs. Those with deletes need other options, and so are kept apart.
+func (t *table) pieces() (pieces []Piece) {
+	type bin struct {
+		Piece
+		units []*unit
+	}
+	var (
+		bins []*bin
+		open = map[bool]*bin{}
+	)
+	for _, u := range t.units {
+		b := open[u.deletes]
+		if b == nil || u.sliced || b.Bytes+u.bytes > t.cfg.MaxJobBytes || b.Files+u.files > maxJobFiles || len(b.units) == maxJobPartitions {
+			b = &bin{Piece: t.piece(Rewrite)}
+			if bins = append(bins, b); u.sliced {
+				b.Lane = t.Name + "/" + u.partition.Path
+			} else {
+				open[u.deletes] = b
+			}
+		}
+		b.units, b.Partitions = append(b.units, u), append(b.Partitions, u.partition.Path)
+		b.Files, b.Bytes, b.FilesAfter = b.Files+u.files, b.Bytes+u.bytes, b.FilesAfter+u.after
+	}
+	for _, b := range bins {
+		t.format.describe(&b.Piece, b.units)
+		pieces = append(pieces, b.Piece)
+	}
+	return append(pieces, t.format.others(pieces)...)
+}
+
+func (t *table) piece(kind Kind) Piece {
+	return Piece{Kind: kind, Table: t.Name, Format: t.Health.Format, NoOtherWriter: t.NoOtherWriter, Conf: map[string]string{}}
+}
