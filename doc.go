@@ -3,14 +3,15 @@
 // on its own:
 //
 //   - [github.com/slipway/slipway/advisor] says what is wrong with a job
-//     before it runs.
+//     before it runs, why a run failed, and where its time went.
 //   - [github.com/slipway/slipway/launch] parses a job, refuses it if it
-//     cannot start, and otherwise runs and watches it.
+//     cannot start, and otherwise runs and watches it. Below it, compaction keeps
+//     tables' files large.
 //   - [github.com/slipway/slipway/catalog] loads a table and reports its
 //     health, without a JVM.
 //   - [github.com/slipway/slipway/sink] writes rows to ClickHouse exactly
 //     once, through failovers.
 //   - [github.com/slipway/slipway/dnsguard] makes connections follow DNS.
 //
-// The program in examples/pipeline uses all five.
+// The programs in examples/pipeline and examples/scheduler use all five.
 package slipway

@@ -24,7 +24,7 @@ func newMetrics(provider metric.MeterProvider) (*metrics, error) {
 		lookupTime: m.Seconds("slipway.dns.lookup.duration", "Time that the resolver took."),
 		stale:      m.Counter("slipway.dns.stale_answers", "{answer}", "Answers served past their TTL."),
 		changes:    m.Counter("slipway.dns.changes", "{change}", "Changes to a name's set of addresses."),
-		conns:      m.Level("slipway.dns.connections", "{connection}", "Open connections, by state."),
+		conns:      m.Level("slipway.dns.connection.open", "{connection}", "Open connections, by state."),
 		retired:    m.Counter("slipway.dns.retirements", "{connection}", "Connections whose address left DNS."),
 		dialTime:   m.Seconds("slipway.dns.dial.duration", "Time to connect to a name, by outcome."),
 	}, m.Err()

@@ -97,7 +97,7 @@ func TestMetricsAndLogs(t *testing.T) {
 			"slipway.dns.lookups{outcome=failed}": failed, "slipway.dns.lookup.duration{outcome=failed}": failed,
 			"slipway.dns.lookups{outcome=not_found}": 1, "slipway.dns.lookup.duration{outcome=not_found}": 1,
 			"slipway.dns.stale_answers{}": 1, "slipway.dns.changes{}": 1, "slipway.dns.retirements{}": 2,
-			"slipway.dns.connections{state=current}": 1, "slipway.dns.connections{state=retired}": 1,
+			"slipway.dns.connection.open{state=current}": 1, "slipway.dns.connection.open{state=retired}": 1,
 			"slipway.dns.dial.duration{outcome=ok}": 3,
 		}, metrics.Read(t)); diff != "" {
 			t.Error(diff)

@@ -16,7 +16,7 @@ func newMetrics(provider metric.MeterProvider) (metrics, error) {
 	m := telemetry.NewMeter(provider, "launch")
 	return metrics{
 		runs:      m.Counter("slipway.launch.runs", "{run}", "Runs that have ended, by state."),
-		active:    m.Level("slipway.launch.active_runs", "{run}", "Runs that have not ended."),
+		active:    m.Level("slipway.launch.run.active", "{run}", "Runs that have not ended."),
 		refusals:  m.Counter("slipway.launch.refusals", "{job}", "Jobs that preflight kept from starting."),
 		retries:   m.Counter("slipway.launch.retries", "{attempt}", "Submits that were repeated."),
 		late:      m.Counter("slipway.launch.late_runs", "{run}", "Runs whose first task was late, by the phase they were in."),

@@ -69,7 +69,7 @@ func TestRunReportsPhasesAndKeepsSecrets(t *testing.T) {
 	if left, _ := filepath.Glob(os.Getenv("TMPDIR") + "/slipway*"); left != nil {
 		t.Errorf("left behind: %q", left)
 	}
-	if got := metrics.Read(t); got["slipway.launch.runs{state=succeeded}"] != 1 || got["slipway.launch.first_task.duration{}"] != 1 || got["slipway.launch.active_runs{}"] != 0 {
+	if got := metrics.Read(t); got["slipway.launch.runs{state=succeeded}"] != 1 || got["slipway.launch.first_task.duration{}"] != 1 || got["slipway.launch.run.active{}"] != 0 {
 		t.Errorf("metrics %v", got)
 	}
 }

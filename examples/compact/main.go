@@ -2,7 +2,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,7 +19,6 @@ import (
 	"github.com/slipway/slipway/launch"
 	"github.com/slipway/slipway/launch/auto"
 	"github.com/slipway/slipway/launch/compaction"
-	"github.com/slipway/slipway/launch/yarn"
 )
 
 func main() {
@@ -62,7 +60,7 @@ func compact(ctx context.Context, o options, stdout, stderr io.Writer) (err erro
 	if err != nil {
 		return err
 	}
-	request, err := newRequest(ctx, cfg, o)
+	request, err := newRequest(ctx, compactor, o)
 	if err != nil {
 		return err
 	}
@@ -99,30 +97,21 @@ func prepare(ctx context.Context, cfg *compaction.Config, o options) (err error)
 	} else if o.run { // a plan needs no Spark
 		return err
 	}
-	if cfg.Job.Get("spark.master") == "yarn" && cfg.Queue == (launch.Queue{}) {
-		cluster, err := yarn.New(cfg.Job, yarn.Config{})
-		if err == nil {
-			ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
-			defer cancel()
-			cfg.Queue, err = cluster.Queue(ctx, cmp.Or(cfg.Job.Get("spark.yarn.queue"), "default"))
-		}
-		if err != nil {
+	if cfg.Queue == (launch.Queue{}) {
+		if cfg.Queue, err = auto.Queue(ctx, cfg.Job); err != nil {
 			return fmt.Errorf("%w; --queue-mib gives the queue's size instead", err)
 		}
 	}
 	job := cfg.Job
-	cfg.Load = func(ctx context.Context, name string) (catalog.Table, error) { return auto.LoadTable(ctx, job, name) }
+	cfg.LoadTable = func(ctx context.Context, name string) (catalog.Table, error) { return auto.LoadTable(ctx, job, name) }
 	return nil
 }
 
-func newRequest(ctx context.Context, cfg compaction.Config, o options) (r compaction.Request, err error) {
+func newRequest(ctx context.Context, compactor *compaction.Compactor, o options) (r compaction.Request, err error) {
 	r = o.request
 	for _, name := range o.tables {
-		t := o.table
-		loaded, err := cfg.Load(ctx, name)
-		if t.Name = name; err == nil {
-			t.Health, err = loaded.Health(ctx)
-		}
+		t, err := compactor.Table(ctx, name)
+		t.SortBy, t.ZOrderBy, t.TargetFileSize, t.NoOtherWriter = o.table.SortBy, o.table.ZOrderBy, o.table.TargetFileSize, o.table.NoOtherWriter
 		if err != nil {
 			return r, err
 		}

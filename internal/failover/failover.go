@@ -142,7 +142,7 @@ func (g *Group) markUp(server int) {
 }
 
 func (g *Group) markDown(ctx context.Context, server int, err error) {
-	g.failures.Add(ctx, 1, metric.WithAttributes(attribute.String("server", g.cfg.Servers[server])))
+	g.failures.Add(ctx, 1, metric.WithAttributes(attribute.String("server.address", g.cfg.Servers[server])))
 	if !g.swap(server, time.Now()) {
 		g.cfg.Logger.Warn("catalog: server is unavailable", "server", g.cfg.Servers[server], "error", err)
 	}

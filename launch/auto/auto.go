@@ -3,7 +3,10 @@
 package auto
 
 import (
+	"cmp"
+	"context"
 	"strings"
+	"time"
 
 	"github.com/slipway/slipway/launch"
 	"github.com/slipway/slipway/launch/checks"
@@ -28,4 +31,18 @@ func Cluster(job launch.Job) (launch.Cluster, error) {
 		return standalone.New(job, standalone.Config{})
 	}
 	return nil, nil
+}
+
+// Queue returns the YARN queue that a resolved job runs in. For another master it is the zero Queue.
+func Queue(ctx context.Context, job launch.Job) (launch.Queue, error) {
+	if job.Get("spark.master") != "yarn" {
+		return launch.Queue{}, nil
+	}
+	cluster, err := yarn.New(job, yarn.Config{})
+	if err != nil {
+		return launch.Queue{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
+	return cluster.Queue(ctx, cmp.Or(job.Get("spark.yarn.queue"), "default"))
 }

@@ -9,10 +9,11 @@ import (
 	"time"
 
 	"github.com/slipway/slipway/catalog"
+	"github.com/slipway/slipway/internal/telemetry"
 	"github.com/slipway/slipway/launch"
 )
 
-// Config configures a [Compactor]. The zero value can plan. To run, it needs Launcher and Load.
+// Config configures a [Compactor]. The zero value can plan. To run, it needs Launcher and LoadTable.
 type Config struct {
 	// Job is what every job starts from: its master, the format's jars, its catalogs and
 	// Hudi's lock. Its application is ignored. Resolve it, so that its defaults count.
@@ -47,8 +48,8 @@ type Config struct {
 	// Launcher starts the jobs.
 	Launcher *launch.Launcher
 
-	// Load returns a table as it is now, by its [Table.Name], as LoadTable of package launch/auto does.
-	Load func(ctx context.Context, name string) (catalog.Table, error)
+	// LoadTable returns a table as it is now, by its [Table.Name], as the function in package launch/auto does.
+	LoadTable func(ctx context.Context, name string) (catalog.Table, error)
 
 	// Logger gets each wait, and each job's start and end. Nil means off.
 	Logger *slog.Logger
@@ -64,7 +65,7 @@ func New(cfg Config) (*Compactor, error) {
 	cfg.Concurrency, cfg.MaxJobBytes = cmp.Or(cfg.Concurrency, 1), cmp.Or(cfg.MaxJobBytes, 10<<30)
 	cfg.SmallFiles, cfg.PartitionFiles = cmp.Or(cfg.SmallFiles, 100), cmp.Or(cfg.PartitionFiles, 5)
 	cfg.Settle, cfg.MaxLoad = cmp.Or(cfg.Settle, 15*time.Minute), cmp.Or(cfg.MaxLoad, 0.5)
-	cfg.Owner, cfg.Logger = cmp.Or(cfg.Owner, "slipway"), cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
+	cfg.Owner, cfg.Logger = cmp.Or(cfg.Owner, "slipway"), telemetry.Logger(cfg.Logger)
 
 	var errs []error
 	require := func(ok bool, rule string) {

@@ -110,6 +110,9 @@ func (f hudi) execute(p *Piece) {
 	for _, service := range []string{"clean.automatic", "archive.automatic", "clustering.inline", "clustering.schedule.inline", "clustering.async.enabled", "compact.inline"} {
 		p.Conf["hoodie."+service] = "false"
 	}
+	if strings.ContainsAny(f.location()+strings.Join(p.Partitions, ""), `,{}[]*?\`) { // Hudi 0.15's row writer takes paths for a list of globs
+		p.Conf["hoodie.datasource.write.row.writer.enable"] = "false"
+	}
 	options := ""
 	if lock := hudiSetting(f.cfg.Job, lockKey); lock != "" {
 		// Unless the lock is among its options, the procedure takes one of its own.

@@ -2,6 +2,7 @@ package compaction
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -48,6 +49,23 @@ type Table struct {
 	// NoOtherWriter states that nothing else writes to it while the plan runs. Hudi then
 	// needs no lock, and a run fails if the count of records has changed.
 	NoOtherWriter bool
+}
+
+// Table returns a table with its health as it is now, through [Config.LoadTable].
+func (c *Compactor) Table(ctx context.Context, name string) (Table, error) {
+	if c.cfg.LoadTable == nil {
+		return Table{}, errors.New("compaction: there is no Config.LoadTable")
+	}
+	health, err := c.health(ctx, name)
+	return Table{Name: name, Health: health}, err
+}
+
+func (c *Compactor) health(ctx context.Context, name string) (catalog.Health, error) {
+	t, err := c.cfg.LoadTable(ctx, name)
+	if err != nil {
+		return catalog.Health{}, err
+	}
+	return t.Health(ctx)
 }
 
 // A Plan is jobs to run, with the reasons for them. It holds no secret, and may be kept as JSON.

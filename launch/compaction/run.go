@@ -58,8 +58,8 @@ type run struct {
 }
 
 func (r *run) check() error {
-	if r.cfg.Launcher == nil || r.cfg.Load == nil {
-		return errors.New("a run needs Config.Launcher and Config.Load")
+	if r.cfg.Launcher == nil || r.cfg.LoadTable == nil {
+		return errors.New("a run needs Config.Launcher and Config.LoadTable")
 	}
 	for _, p := range r.plan.Pieces {
 		if len(p.Statements) == 0 || extensions[p.Format] == "" {
@@ -227,12 +227,4 @@ func (r *run) awaitStrays(ctx context.Context, table string) error {
 			return err
 		}
 	}
-}
-
-func (r *run) health(ctx context.Context, name string) (catalog.Health, error) {
-	t, err := r.cfg.Load(ctx, name)
-	if err != nil {
-		return catalog.Health{}, err
-	}
-	return t.Health(ctx)
 }

@@ -52,7 +52,7 @@ func rehearse(t *testing.T, concurrency int) rehearsal {
 	notes := filepath.Join(home, "notes")
 	return rehearsal{t, compaction.Config{
 		Job: launch.Job{Env: []string{"NOTES=" + notes}}, Launcher: launchtest.New(t, launch.Config{SparkHome: home, Attempts: 1}), Concurrency: concurrency,
-		Load: func(context.Context, string) (catalog.Table, error) { return table, nil },
+		LoadTable: func(context.Context, string) (catalog.Table, error) { return table, nil },
 	}, notes}
 }
 

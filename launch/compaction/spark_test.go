@@ -106,7 +106,7 @@ func (l *lake) compactor(cfg compaction.Config) *compaction.Compactor {
 	if cfg.Launcher == nil {
 		cfg.Launcher = launchtest.New(l, launch.Config{Output: l.Output()})
 	}
-	cfg.Load, cfg.Settle, cfg.SmallFiles, cfg.PartitionFiles = l.load, -1, 1, max(cfg.PartitionFiles, 2)
+	cfg.LoadTable, cfg.Settle, cfg.SmallFiles, cfg.PartitionFiles = l.load, -1, 1, max(cfg.PartitionFiles, 2)
 	return newCompactor(l.T, cfg)
 }
 

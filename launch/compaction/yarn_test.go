@@ -10,7 +10,6 @@ import (
 	"github.com/slipway/slipway/launch"
 	"github.com/slipway/slipway/launch/auto"
 	"github.com/slipway/slipway/launch/compaction"
-	"github.com/slipway/slipway/launch/yarn"
 )
 
 // The job asks for far more than the queue has, and the table's one partition for two jobs.
@@ -23,9 +22,7 @@ func TestJobsFitARealQueue(t *testing.T) {
 	l.sql(t, nil, setup...)
 	job := launchtest.With(launch.Job{Env: append(l.spark.Env(), "HADOOP_CONF_DIR="+cluster.ConfDir)}, nil, append(cluster.SparkSettings(l.spark),
 		"spark.master", "yarn", "spark.submit.deployMode", "cluster", "spark.executor.memory", "16g", "spark.executor.instances", "30")...)
-	client, err := yarn.New(job, yarn.Config{})
-	must(t, err)
-	queue, err := client.Queue(t.Context(), "small")
+	queue, err := auto.Queue(t.Context(), launchtest.With(job, nil, "spark.yarn.queue", "small"))
 	must(t, err)
 
 	table, limit := compaction.Table{Name: "lake.db.t", NoOtherWriter: true}, l.health("lake.db.t").Bytes/2+1

@@ -91,7 +91,7 @@ func benchTuning(tb testing.TB) error {
 		return err
 	}
 	answer, _ := launchOutput(ctx, launcher, given)
-	if err := compactAll(ctx, compaction.Config{Job: resolved, Launcher: launcher, Load: load, Settle: -1}, compaction.Table{Name: name, Health: health, NoOtherWriter: true}); err != nil {
+	if err := compactAll(ctx, compaction.Config{Job: resolved, Launcher: launcher, LoadTable: load, Settle: -1}, compaction.Table{Name: name, Health: health, NoOtherWriter: true}); err != nil {
 		return err
 	}
 	note("the query after compaction, and with a warm start")

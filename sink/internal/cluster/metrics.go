@@ -25,7 +25,7 @@ func newMetrics(provider metric.MeterProvider, table chsql.Name) (*metrics, erro
 		attemptTime: m.Seconds("slipway.sink.insert.duration", "Time of each attempt to insert a batch."),
 		failures:    m.Counter("slipway.sink.insert.failures", "{attempt}", "Attempts that failed, by the class of error."),
 		switches:    m.Counter("slipway.sink.switches", "{switch}", "Moves of new rows to another deduplication log."),
-		nodes:       m.Level("slipway.sink.nodes", "{node}", "Nodes, by state."),
+		nodes:       m.Level("slipway.sink.node.status", "{node}", "Nodes, by state."),
 	}, m.Err()
 }
 

@@ -1,0 +1,63 @@
+# Alerts on Slipway's metrics, as OpenTelemetry's exporter for Prometheus names them.
+#
+# A counter appears with its first event, already at 1, which increase() cannot see.
+# So the alerts on single events also fire for a series that is new.
+groups:
+  - name: slipway
+    rules:
+      - alert: SlipwayFirstTaskLate
+        expr: |
+          increase(slipway_launch_late_runs_total[15m]) > 0
+          or (slipway_launch_late_runs_total unless slipway_launch_late_runs_total offset 15m)
+        labels:
+          severity: warning
+        annotations:
+          summary: A Spark job has started no task in time. Its last phase was "{{ $labels.phase }}".
+
+      - alert: SlipwayConnectionsOnRetiredAddress
+        # A busy connection gets 30 s to drain.
+        expr: slipway_dns_connection_open{state="retired"} > 0
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: Connections are still open to addresses that have left DNS.
+
+      - record: slipway:dns_failures:rate10m
+        expr: sum by (job, instance) (rate(slipway_dns_lookups_total{outcome="failed"}[10m]))
+
+      - alert: SlipwayDNSFailuresRising
+        # More than twice the rate of an hour before, or else half of all lookups.
+        expr: |
+          (slipway:dns_failures:rate10m > 0.005 unless slipway:dns_failures:rate10m <= 2 * slipway:dns_failures:rate10m offset 1h)
+          or slipway:dns_failures:rate10m > 0.5 * sum by (job, instance) (rate(slipway_dns_lookups_total[10m]))
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: DNS lookups fail more often than before. The last good answers are in use.
+
+      - record: slipway:retries:rate10m
+        expr: |
+          sum by (job, instance) (
+            label_replace(rate(slipway_sink_insert_failures_total[10m]), "of", "sink", "", "")
+            or label_replace(rate(slipway_catalog_failed_attempts_total[10m]), "of", "catalog", "", "")
+            or label_replace(rate(slipway_launch_retries_total[10m]), "of", "launch", "", "")
+          )
+
+      - alert: SlipwayRetriesRising
+        expr: slipway:retries:rate10m > 0.005 unless slipway:retries:rate10m <= 2 * slipway:retries:rate10m offset 1h
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Inserts, catalog calls or submits are retried more often than before.
+
+      - alert: SlipwayRowsUndelivered
+        expr: |
+          increase(slipway_sink_rows_total{outcome!="committed"}[15m]) > 0
+          or (slipway_sink_rows_total{outcome!="committed"} unless slipway_sink_rows_total offset 15m)
+        labels:
+          severity: critical
+        annotations:
+          summary: The sink has given up on rows for {{ $labels.db_collection_name }}, as {{ $labels.outcome }}.

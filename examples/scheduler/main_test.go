@@ -1,0 +1,32 @@
+package main
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/slipway/slipway/internal/rig/promtest"
+)
+
+func TestAlerts(t *testing.T) {
+	promtest.Tool(t, "", "test", "rules", "alerts_test.yml")
+
+	rules, _ := os.ReadFile("alerts.yml")
+	page, _ := os.ReadFile("../../docs/metrics.md")
+	for _, name := range regexp.MustCompile(`slipway_[a-z_]+`).FindAllString(string(rules), -1) {
+		if !strings.Contains(strings.ReplaceAll(string(page), ".", "_"), "`"+strings.TrimSuffix(name, "_total")+"`") {
+			t.Errorf("an alert uses %s, which is no metric", name)
+		}
+	}
+}
+
+func TestBadUsage(t *testing.T) {
+	for want, args := range map[string][]string{"give a script": nil, "absent.sh": {"--listen", "127.0.0.1:0", "absent.sh"}, "above zero": {"--every", "0s", "a.sh"}} {
+		t.Setenv("SLIPWAY_DSN", "clickhouse://u:hush@127.0.0.1:1/app")
+		var out strings.Builder
+		if status := run(t.Context(), args, &out, &out); status != 2 || !strings.Contains(out.String(), want) || strings.Contains(out.String(), "hush") {
+			t.Errorf("%q: got %d, %s", args, status, &out)
+		}
+	}
+}
