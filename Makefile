@@ -2,7 +2,7 @@
 # (by default a folder in the user's cache).
 SETUP := go run ./internal/cmd/setup
 # One package at a time, so that a JVM does not starve a test of failover.
-TEST := SLIPWAY_REQUIRE_SERVERS=1 go test -race -count=1 -p 1 -timeout 20m
+TEST := SLIPWAY_REQUIRE_SERVERS=1 go test -race -count=1 -p 1 -timeout 30m
 PYTHON_FILES = $(shell find . -name '*.py' -not -path './.git/*')
 JAVA_FILES = $(shell find . -name '*.java' -not -path './.git/*')
 
@@ -18,8 +18,11 @@ test: setup lint
 	go build -race ./...
 	$(TEST) ./...
 
-# Also Hive 3, and the packages that run Spark again on the second Spark version.
+# Also Hive 3, the other systems' builds, a fresh module's install, and the packages that
+# run Spark again on the second Spark version.
 test-full: setup-full test
+	for system in linux darwin windows; do CGO_ENABLED=0 GOOS=$$system go build ./... || exit; done
+	$(TEST) -run Install . -install
 	SLIPWAY_SPARK=4.1 $(TEST) ./catalog/... ./launch/... ./advisor/... ./internal/cmd/demo
 
 lint:

@@ -23,6 +23,7 @@ var groups = map[string]func(context.Context) error{
 	"eventlog":   benchEventLog,
 	"launch":     benchLaunch,
 	"sink":       benchSink,
+	"size":       benchSize,
 }
 
 func main() {
