@@ -52,7 +52,7 @@ func TestDocsNameEveryMetricAndPage(t *testing.T) {
 		return string(text)
 	}
 	metrics, instrument := read("docs/metrics.md"), regexp.MustCompile(`\.(?:Counter|Level|Seconds)\("(slipway\.[^"]+)"`)
-	for _, file := range strings.Fields(strings.Join(list(t, "-f", `{{range .GoFiles}}{{$.Dir}}/{{.}} {{end}}`, "./..."), " ")) {
+	for file := range strings.FieldsSeq(strings.Join(list(t, "-f", `{{range .GoFiles}}{{$.Dir}}/{{.}} {{end}}`, "./..."), " ")) {
 		for _, m := range instrument.FindAllStringSubmatch(read(file), -1) {
 			if !strings.Contains(metrics, "`"+m[1]+"`") {
 				t.Errorf("docs/metrics.md lacks %s", m[1])

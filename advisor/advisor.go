@@ -2,6 +2,8 @@ package advisor
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -50,8 +52,21 @@ type Rule struct {
 	Source string
 
 	// Run returns the rule's findings, whose Rule and Source are filled in for
-	// it. An error says why it could not run.
+	// it, and whose Severity is by default Warning. An error says why it could not run.
 	Run func(Input) ([]Finding, error)
+}
+
+// run keeps one rule's fault from silencing the others.
+func (r Rule) run(in Input) (_ []Finding, err error) {
+	if r.Run == nil {
+		return nil, errors.New("it has no Run")
+	}
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("it panicked: %v", p)
+		}
+	}()
+	return r.Run(in)
 }
 
 // Rules returns the standard rules, except those with these ids.
@@ -131,16 +146,13 @@ func (in Input) look(rules []Rule) (found []Finding, notRun []NotRun) {
 		if in.suppresses(rule.ID, "") {
 			continue
 		}
-		if rule.Run == nil {
-			notRun = append(notRun, NotRun{rule.ID, "it has no Run"})
-			continue
-		}
-		findings, err := rule.Run(in)
+		findings, err := rule.run(in)
 		if err != nil {
-			notRun = append(notRun, NotRun{rule.ID, err.Error()})
+			notRun = append(notRun, NotRun{rule.ID, redact(err.Error())})
 		}
 		for _, f := range findings {
 			f.Rule, f.Source, f.Evidence = rule.ID, cmp.Or(f.Source, rule.Source), redact(f.Evidence)
+			f.Severity = cmp.Or(f.Severity, Warning)
 			if f.Message = redact(f.Message); !in.suppresses(rule.ID, f.Key) {
 				found = append(found, f)
 			}

@@ -1,6 +1,7 @@
 package advisor_test
 
 import (
+	"errors"
 	"fmt"
 	"log"
 	"math/rand/v2"
@@ -153,6 +154,14 @@ func TestRulesAreAddedDisabledAndSuppressed(t *testing.T) {
 	in.Job.Set("spark.slipway.suppress", "bad-value")
 	if found := advisor.Advise(in).Findings; len(found) != 1 || found[0].Key != "b" {
 		t.Errorf("got %v", found)
+	}
+}
+
+func TestRuleThatPanicsSilencesNoOther(t *testing.T) {
+	broken := advisor.Rule{ID: "broken", Run: func(advisor.Input) ([]advisor.Finding, error) { panic("oops") }}
+	in := advisor.Input{Job: parse(t, "spark-submit --driver-memory 1.5g a.py"), Spark: spark35}
+	if got := advisor.Check(in, append(advisor.Rules(), broken)...).Run(t.Context()); got.Status != launch.Failed || !errors.Is(got.Cause, advisor.ErrMistake) {
+		t.Errorf("got %s", got)
 	}
 }
 

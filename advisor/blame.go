@@ -64,9 +64,9 @@ func blameRules(otherwise blame, rules ...*Rule) blame {
 }
 
 // blameSize doubles a size that the job has, or that it leaves at its default.
-func blameSize(key string, unit, byDefault int64) blame {
+func blameSize(key string, byDefault int64) blame {
 	return func(in Input, f *Finding, _ string) {
-		bytes, err := launch.ParseBytes(in.Job.Get(key), unit)
+		bytes, err := launch.ParseBytes(in.Job.Get(key), 1<<20)
 		if f.Key = key; !in.has(key) && in.Job.App != "" {
 			bytes, err = byDefault, nil
 		}
@@ -81,7 +81,7 @@ func blameTaskHeap(in Input, f *Finding, _ string) {
 	if strings.Contains(f.Evidence, "executor driver") {
 		master = "local"
 	}
-	blameSize(heapKey(master), 1<<20, 1<<30)(in, f, "")
+	blameSize(heapKey(master), 1<<30)(in, f, "")
 }
 
 func blameOverhead(in Input, f *Finding, _ string) {
@@ -92,7 +92,7 @@ func blameOverhead(in Input, f *Finding, _ string) {
 		role = map[bool]string{true: "spark.yarn.am", false: "spark.driver"}[in.Job.App != "" && !in.Job.InCluster()]
 	}
 	heap, _ := launch.ParseBytes(cmp.Or(in.Job.Get(role+".memory"), "1g"), 1<<20)
-	blameSize(role+".memoryOverhead", 1<<20, overheadOf("", heap))(in, f, "")
+	blameSize(role+".memoryOverhead", overheadOf("", heap))(in, f, "")
 }
 
 // overheadOf returns the bytes beside a heap: those of a setting, or Spark's default.

@@ -2,14 +2,18 @@ package advisor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/slipway/slipway/launch"
 )
 
+// ErrMistake is the cause of a verdict of [Check] that has failed or warns.
+var ErrMistake = errors.New("advisor: the job has a mistake")
+
 // Check returns the preflight check "advisor". It fails on an error, and warns on a
-// warning. Without Input.Spark it looks at the installation that the job resolves to.
+// warning. Rules replace the standard ones, as for [Advise]. Without Input.Spark it looks at the installation that the job resolves to.
 func Check(in Input, rules ...Rule) launch.Check {
 	return launch.Check{Name: "advisor", Run: func(context.Context) launch.Verdict {
 		in := in
@@ -31,13 +35,13 @@ func Check(in Input, rules ...Rule) launch.Check {
 				}
 			}
 			if found != nil {
-				v := launch.Verdict{Status: []launch.Status{launch.Failed, launch.Warned}[i], Detail: strings.Join(found, "; ")}
+				v := launch.Verdict{Status: []launch.Status{launch.Failed, launch.Warned}[i], Detail: strings.Join(found, "; "), Cause: ErrMistake}
 				if fixes != nil {
 					v.Remedy = "To fix it, " + strings.Join(fixes, "; ")
 				}
 				return v
 			}
 		}
-		return launch.Verdict{Status: launch.Passed, Detail: "it has found no error and no warning"}
+		return launch.Verdict{Status: launch.Passed, Detail: fmt.Sprintf("it has found no error and no warning; rules that could not run: %d", len(report.NotRun))}
 	}}
 }

@@ -146,11 +146,12 @@ func (in Input) diagnose(t transcript) []Finding {
 	}
 	for _, kind := range failures {
 		candidates := ends
-		if kind.behind != "" && regexp.MustCompile(kind.behind).MatchString(text.String()) {
+		switch {
+		case kind.behind != "" && regexp.MustCompile(kind.behind).MatchString(text.String()):
 			candidates = slices.Concat(ends, t.incidents)
-		} else if len(ends) == 0 && t.excerpt != nil {
+		case len(ends) == 0 && t.excerpt != nil:
 			candidates = []*incident{t.excerpt}
-		} else if kind.hangs && !t.succeeded && t.last != nil && t.repeats >= 3 {
+		case kind.hangs && !t.succeeded && t.last != nil && t.repeats >= 3:
 			candidates = append(slices.Clip(ends), t.last)
 		}
 		if i, l, culprit := kind.find(candidates); i != nil {

@@ -26,7 +26,7 @@ var memoryFailures = []failure{
 	{
 		id: "result-size", cause: "the tasks' results were larger than the driver accepts",
 		remedy: "Write them to storage instead of collecting them, or raise the limit together with the driver's memory",
-		shows:  `is bigger than spark\.driver\.maxResultSize`, blame: blameSize("spark.driver.maxResultSize", 1<<20, 1<<30),
+		shows:  `is bigger than spark\.driver\.maxResultSize`, blame: blameSize("spark.driver.maxResultSize", 1<<30),
 	},
 	{
 		id: "broadcast-size", cause: "a table was too large or too slow to broadcast",
@@ -36,7 +36,7 @@ var memoryFailures = []failure{
 	},
 	{
 		id: "kryo-buffer", cause: "one record or result was larger than Kryo's buffer", remedy: "Raise it, to below 2 GiB",
-		shows: `Kryo serialization failed: Buffer overflow`, blame: blameSize("spark.kryoserializer.buffer.max", 1<<20, 64<<20),
+		shows: `Kryo serialization failed: Buffer overflow`, blame: blameSize("spark.kryoserializer.buffer.max", 64<<20),
 	},
 	{
 		id: "executor-memory", cause: "a task ran out of heap",
@@ -47,7 +47,7 @@ var memoryFailures = []failure{
 	{
 		id: "driver-memory", cause: "the driver ran out of heap",
 		remedy: "Give it more memory, or have it collect, broadcast or plan less",
-		shows:  heapExhausted.String(), behind: secondhand.String(), blame: blameSize("spark.driver.memory", 1<<20, 1<<30),
+		shows:  heapExhausted.String(), behind: secondhand.String(), blame: blameSize("spark.driver.memory", 1<<30),
 	},
 	{
 		id: "disk-full", cause: "a disk is full",

@@ -22,7 +22,7 @@ var lakeFailures = []failure{
 	},
 	{
 		id: "missing-column", cause: "the query names a column %s that its tables do not have", remedy: "Compare it with the table's schema as it is now",
-		shows: "UNRESOLVED_COLUMN.{0,120}? name (\\S+) cannot be resolved|cannot resolve '([^']+)' given input columns",
+		shows: "UNRESOLVED_COLUMN.{0,120}? name (\\S+) cannot be resolved|cannot resolve '([^']+)' given input columns|Cannot find field '([^']+)' in struct",
 	},
 	{
 		id: "bad-data", cause: "a value does not fit its type, which is an error in ANSI mode, the default from Spark 4 on", remedy: "Clean the data, or use try_cast and its kin to get nulls",

@@ -131,6 +131,7 @@ var retellings = map[string]func(line string) string{
 	"Airflow": func(line string) string {
 		return "[2026-01-02T03:04:05.678+0000] {spark_submit.py:644} INFO - " + strings.TrimSpace(line) + "\n"
 	},
+	"a page":  func(line string) string { return strings.ReplaceAll(line, " ", "\u00a0") },
 	"kubectl": func(line string) string { return "2026-01-02T03:04:05.678901234Z " + line },
 	"colours": func(line string) string { return "\x1b[31m" + strings.Replace(line, "\n", "\x1b[0m\n", 1) },
 }

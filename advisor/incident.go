@@ -94,8 +94,8 @@ func (t *transcript) read(name string, log io.Reader) error {
 			if pos.Line++; pos.Line == 1 && notALog.Match(line) {
 				return errors.New("this is compressed, or an event log, and not the text that a job prints")
 			}
-			// A progress bar draws over itself, and so does not end its line.
-			for text := range strings.SplitSeq(string(line), "\r") {
+			// A progress bar draws over itself, and so does not end its line. A ticket's page has no-break spaces.
+			for text := range strings.SplitSeq(strings.ReplaceAll(string(line), "\u00a0", " "), "\r") {
 				s.scan(logLine{text, pos})
 			}
 		}

@@ -147,6 +147,9 @@ func TestEveryRule(t *testing.T) {
 			t.Errorf("%s %s is fixed to %s, want %s and no alarm", m.options, m.inCode, text, m.fixed)
 		}
 	}
+	for _, c := range slowRuns {
+		shown[c.rule] = true
+	}
 	for _, rule := range advisor.Rules() {
 		if !shown[rule.ID] {
 			t.Errorf("no mistake shows %s", rule.ID)
@@ -180,7 +183,9 @@ func FuzzAdvise(f *testing.F) {
 		}
 		in := mistake{inCode: inCode}.input(t)
 		in.Job = job
-		fix(t, in)
+		if fix(t, in); strings.Contains(fmt.Sprint(advisor.Advise(in).NotRun), "panicked") {
+			t.Error(advisor.Advise(in))
+		}
 	})
 }
 

@@ -27,7 +27,7 @@ type Config struct {
 	Checks func(Job) []Check
 
 	// Overrides gives, by a check's name, the status that it gets instead of Failed or
-	// Warned.
+	// Warned. Failed also replaces Skipped, and so makes a check mandatory.
 	Overrides map[string]Status
 
 	// PreflightTimeout is the deadline that the login and all checks share. The

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/slipway/slipway/internal/secret"
@@ -127,14 +128,21 @@ func (l *Launcher) runChecks(ctx context.Context, checks []Check) []Verdict {
 				verdicts[i] = <-result
 			}
 		}
-		verdicts[i].Check = checks[i].Name
+		v := &verdicts[i]
+		if v.Detail == "" && v.Cause != nil {
+			v.Detail = v.Cause.Error()
+		}
+		// Only a login may have nothing to say.
+		if v.Check = checks[i].Name; !slices.Contains([]Status{Passed, Warned, Failed, Skipped}, v.Status) && (v.Check != "login" || v.Status != "" || v.Detail != "") {
+			v.Status, v.Detail = Failed, strings.TrimSuffix(fmt.Sprintf("its verdict has the status %q: %s", v.Status, v.Detail), ": ")
+		}
 	}
 	return l.override(verdicts)
 }
 
 func (l *Launcher) override(verdicts []Verdict) []Verdict {
 	for i, v := range verdicts {
-		if status, ok := l.cfg.Overrides[v.Check]; ok && (v.Status == Failed || v.Status == Warned) {
+		if status, ok := l.cfg.Overrides[v.Check]; ok && (v.Status == Failed || v.Status == Warned || v.Status == Skipped && status == Failed) {
 			verdicts[i].Status = status
 		}
 	}

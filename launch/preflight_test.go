@@ -108,3 +108,19 @@ func TestBrokenCommandIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestCheckThatGivesNoAnswerCanRefuse(t *testing.T) {
+	for want, run := range map[string]func(context.Context) launch.Verdict{
+		`the status "": no input`: func(context.Context) launch.Verdict { return launch.Verdict{Cause: errors.New("no input")} },
+		"it panicked":             func(context.Context) launch.Verdict { panic("oops") },
+	} {
+		launcher, err := launch.New(launch.Config{
+			SparkHome: fakeHome(t), Overrides: map[string]launch.Status{"gate": launch.Failed, "script": launch.Warned},
+			Checks: func(launch.Job) []launch.Check { return []launch.Check{{Name: "gate", Run: run}} },
+		})
+		must(t, err)
+		if verdicts, err := launcher.Preflight(t.Context(), parse(t, "spark-submit app.py $(date)")); err == nil || !strings.Contains(err.Error(), want) || verdicts[0].Status != launch.Warned {
+			t.Errorf("got %v, %v, want %q", verdicts, err, want)
+		}
+	}
+}

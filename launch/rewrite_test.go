@@ -34,7 +34,7 @@ echo done
 		{"spark.b=2 \\\n", "spark.b=2 \\\n  --conf 'spark.c=$x y' \\\n", func(j *launch.Job) { j.Set("spark.c", "$x y") }},
 		{"spark.a=1", "spark.a=2", func(j *launch.Job) { j.Set("spark.a", "2") }},
 		{"--conf spark.a=1", "", func(j *launch.Job) { j.Unset("spark.a") }},
-		{"N=7", "N=9", func(j *launch.Job) { j.Set("spark.n", "9") }},
+		{"N=7;", "N=9;", func(j *launch.Job) { j.Set("spark.n", "9") }},
 		{"%F)", "%F) --full", func(j *launch.Job) { j.Args = append(j.Args, "--full") }},
 	} {
 		job, err := launch.ParseScript(script)

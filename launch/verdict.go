@@ -23,7 +23,7 @@ type Verdict struct {
 	Detail string `json:"detail"` // what was found, or why the check could not run
 	Remedy string `json:"remedy,omitempty"`
 
-	// Cause is a sentinel for [errors.Is], such as kerberos.ErrExpired. It may be nil.
+	// Cause is any error for [errors.Is] to find, such as kerberos.ErrExpired. It may be nil.
 	Cause error `json:"-"`
 }
 

@@ -56,7 +56,7 @@ func parseFlags(args []string, stdout io.Writer) (o options, _ error) {
 
 	flags.Int64Var(&o.config.SmallFiles, "small-files", 100, "compact a table with more than `N` small files")
 	flags.Int64Var(&o.config.PartitionFiles, "partition-files", 5, "take its partitions with at least `N`")
-	flags.DurationVar(&o.config.Settle, "settle", 15*time.Minute, "leave out partitions that were written within this `TIME`; 0 takes all")
+	flags.DurationVar(&o.config.Settle, "settle", 15*time.Minute, "leave out partitions that were written within this `TIME`, such as 90m or 24h; 0 takes all")
 	flags.Func("target", "the `SIZE` of a compacted file, such as 256m; by default the table's", size(&o.table.TargetFileSize))
 	flags.Func("job-size", "the `SIZE` that one job rewrites at most (default 10g)", size(&o.config.MaxJobBytes))
 	flags.Func("budget", "the `SIZE` that all jobs rewrite at most", size(&o.request.Budget))
@@ -68,7 +68,7 @@ func parseFlags(args []string, stdout io.Writer) (o options, _ error) {
 	flags.StringVar(&o.prometheus.URL, "prometheus", "", "or ask the Prometheus at this `URL`")
 	flags.StringVar(&o.prometheus.CPU, "cpu-query", `1 - avg(rate(node_cpu_seconds_total{mode="idle"}[5m]))`, "its `QUERY` for the share of CPU in use")
 	flags.StringVar(&o.prometheus.Memory, "memory-query", "1 - sum(node_memory_MemAvailable_bytes) / sum(node_memory_MemTotal_bytes)", "its `QUERY` for the share of memory in use")
-	flags.Float64Var(&o.config.MaxLoad, "max-load", 0.5, "the `SHARE` of both under which the cluster is quiet")
+	flags.Float64Var(&o.config.MaxLoad, "max-load", 0.5, "the `SHARE` of both under which the cluster is quiet, from 0 to 1")
 	flags.Float64Var(&o.request.Pace, "pace", 1, "multiply the estimates by the `PACE` that an earlier run has reported")
 	deadline := flags.String("deadline", "", "end before this `TIME`: the next 06:00, or 2026-03-29T06:00:00+02:00")
 	zone := flags.String("zone", "Local", "the time `ZONE`, such as Europe/Berlin")
@@ -87,6 +87,8 @@ func parseFlags(args []string, stdout io.Writer) (o options, _ error) {
 		err = errors.New("give a table; --help says more")
 	case slices.ContainsFunc(o.tables, func(arg string) bool { return strings.HasPrefix(arg, "--") }):
 		err = errors.New("flags go before the tables")
+	case o.config.SmallFiles == 0 || o.config.PartitionFiles == 0 || o.config.Concurrency == 0 || o.config.MaxLoad == 0 || o.request.Pace == 0:
+		err = errors.New("--small-files, --partition-files, --concurrency, --max-load and --pace must be above 0")
 	case o.loadFile != "" && o.prometheus.URL != "":
 		err = errors.New("give only one of --load and --prometheus")
 	default:
@@ -107,7 +109,7 @@ func (o *options) set(pair string) error {
 
 func size(to *int64) func(string) error {
 	return func(text string) (err error) {
-		if *to, err = launch.ParseBytes(text, 1); err == nil && *to == 0 {
+		if *to, err = launch.ParseBytes(strings.TrimSuffix(text, "iB"), 1); err == nil && *to == 0 {
 			err = errors.New("want a size above zero")
 		}
 		return err

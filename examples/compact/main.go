@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -47,8 +48,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 }
 
 func compact(ctx context.Context, o options, stdout, stderr io.Writer) (err error) {
-	cfg := o.config
-	if cfg.Launcher, err = launch.New(auto.Config()); err != nil {
+	cfg, launching := o.config, auto.Config()
+	launching.WarmBytes = -1 // or the program would stay on to build an archive
+	if cfg.Launcher, err = launch.New(launching); err != nil {
 		return err
 	}
 	defer cfg.Launcher.Close(ctx)
@@ -110,6 +112,9 @@ func prepare(ctx context.Context, cfg *compaction.Config, o options) (err error)
 func newRequest(ctx context.Context, compactor *compaction.Compactor, o options) (r compaction.Request, err error) {
 	r = o.request
 	for _, name := range o.tables {
+		if info, err := os.Stat(name); err == nil && info.IsDir() && !strings.Contains(name, "/") {
+			name = "./" + name
+		}
 		t, err := compactor.Table(ctx, name)
 		t.SortBy, t.ZOrderBy, t.TargetFileSize, t.NoOtherWriter = o.table.SortBy, o.table.ZOrderBy, o.table.TargetFileSize, o.table.NoOtherWriter
 		if err != nil {

@@ -13,7 +13,8 @@ import (
 	"github.com/slipway/slipway/launch"
 )
 
-// Config configures a [Compactor]. The zero value can plan. To run, it needs Launcher and LoadTable.
+// Config configures a [Compactor]. To run it needs Launcher and LoadTable, and to plan
+// only the catalog in Job of an Iceberg table that is given by name.
 type Config struct {
 	// Job is what every job starts from: its master, the format's jars, its catalogs and
 	// Hudi's lock. Its application is ignored. Resolve it, so that its defaults count.

@@ -51,8 +51,8 @@ func (f delta) describe(p *Piece, units []*unit) {
 	const optimize = "spark.databricks.delta.optimize."
 	p.Conf[optimize+"minFileSize"], p.Conf[optimize+"maxFileSize"] = fmt.Sprint(f.small), fmt.Sprint(f.target)
 	p.Conf[optimize+"maxDeletedRowsRatio"] = "1" // or large files with a few deleted rows would join in
-	if p.Bytes > f.cfg.MaxJobBytes {
-		p.Conf[optimize+"batchSize"] = fmt.Sprint(f.cfg.MaxJobBytes)
+	if p.Bytes > f.job.bytes {
+		p.Conf[optimize+"batchSize"] = fmt.Sprint(f.job.bytes)
 	}
 	if f.inUTC || f.zoneless {
 		// Delta 3.3 writes such a value in the session's zone and reads it back in the JVM's, which shifts the rows' times.

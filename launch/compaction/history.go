@@ -1,6 +1,7 @@
 package compaction
 
 import (
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -16,8 +17,8 @@ import (
 // ReadHistory reads a cluster's load from a CSV file of up to 64 MiB, whose fields are parted
 // by commas, semicolons or tabs. Its first line names the columns time, cpu and memory.
 //
-// A time is as in RFC 3339, or seconds since 1970, or 2026-03-29 06:00 in the zone given. A
-// share is a number from 0 to 1, or a percentage with its sign.
+// A time is as in RFC 3339, or seconds or milliseconds since 1970, or 2026-03-29 06:00 in the zone given. A
+// share is a number from 0 to 1, or a percentage with its sign. A line that lacks one is no sample.
 func ReadHistory(path string, zone *time.Location) ([]Sample, error) {
 	text, err := textfile.Read(path, 64<<20)
 	if err != nil {
@@ -46,7 +47,7 @@ func parseHistory(text string, zone *time.Location) (history []Sample, _ error) 
 			return history, nil
 		case err != nil:
 			return nil, err
-		case strings.TrimSpace(strings.Join(row, "")) == "":
+		case strings.TrimSpace(strings.Join(row, "")) == "" || row[0] == "sep=": // as Excel notes it
 			continue
 		}
 		line, _ := rows.FieldPos(0)
@@ -62,21 +63,31 @@ func parseHistory(text string, zone *time.Location) (history []Sample, _ error) 
 		if len(row) <= slices.Max(columns) {
 			return nil, fmt.Errorf("line %d lacks a column", line)
 		}
+		if isMissing(row[columns[1]]) || isMissing(row[columns[2]]) {
+			continue
+		}
 		at, errTime := parseTime(strings.TrimSpace(row[columns[0]]), zone)
 		cpu, errCPU := parseShare(strings.TrimSpace(row[columns[1]]))
 		memory, errMemory := parseShare(strings.TrimSpace(row[columns[2]]))
-		if err := errors.Join(errTime, errCPU, errMemory); err != nil {
+		if err := cmp.Or(errTime, errCPU, errMemory); err != nil {
 			return nil, fmt.Errorf("line %d: %w", line, err)
 		}
 		history = append(history, Sample{at, cpu, memory})
 	}
 }
 
+func isMissing(cell string) bool {
+	return slices.Contains([]string{"", "nan", "null", "n/a"}, strings.ToLower(strings.TrimSpace(cell)))
+}
+
 func parseTime(text string, zone *time.Location) (time.Time, error) {
 	if seconds, err := strconv.ParseUint(text, 10, 33); err == nil {
 		return time.Unix(int64(seconds), 0), nil
 	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04"} {
+	if millis, err := strconv.ParseUint(text, 10, 43); err == nil {
+		return time.UnixMilli(int64(millis)), nil
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05-0700", "2006-01-02T15:04:05-07", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
 		if at, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), zone); err == nil {
 			return at, nil
 		}

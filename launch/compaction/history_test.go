@@ -19,6 +19,8 @@ func readHistory(t *testing.T, text string) ([]compaction.Sample, error) {
 var savedHistories = []string{
 	"time,cpu,memory\n2026-01-01T00:00:00Z,0.25,0.5\n",
 	"\ufeff\r\n\"Memory\";\"Time\";\"CPU\";node\r\n\r\n0,5;2026-01-01 01:00;25 %;a\r\n;;;\r\n",
+	"sep=;\ntime;cpu;memory\n2026-01-01T00:00:00+0000;0.25;0.5",
+	"time,cpu,memory\n1,,0.5\n2,NaN,NaN\n1767225600000,0.25,0.5",
 	"time\tcpu\tmemory\n1767225600\t 0.25\t50%",
 }
 

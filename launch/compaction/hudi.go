@@ -72,7 +72,7 @@ func (hudi) selector(p *catalog.Partition) (string, error) { return p.Path, nil 
 
 func (f hudi) describe(p *Piece, units []*unit) {
 	p.Conf[strategyKey+"small.file.limit"] = fmt.Sprint(f.small)
-	p.Conf[strategyKey+"max.bytes.per.group"] = fmt.Sprint(f.cfg.MaxJobBytes)
+	p.Conf[strategyKey+"max.bytes.per.group"] = fmt.Sprint(f.job.bytes)
 	p.Conf[strategyKey+"max.num.groups"] = fmt.Sprint(len(units)) // one to a partition
 	p.Conf[strategyKey+"single.group.clustering.enabled"] = "false"
 	p.Conf["hoodie.clustering.plan.partition.filter.mode"] = "NONE"

@@ -143,14 +143,14 @@ func (f *iceberg) describe(p *Piece, units []*unit) {
 	options := map[string]any{
 		"target-file-size-bytes": f.target, "min-file-size-bytes": f.small, "min-input-files": 2,
 		"max-file-size-bytes":       int64(1) << 44, // or it would split large files too
-		"max-file-group-size-bytes": f.cfg.MaxJobBytes,
+		"max-file-group-size-bytes": f.job.bytes,
 	}
 	if units[0].deletes {
 		options["delete-file-threshold"] = 1
 	}
 	if units[0].sliced {
 		options["max-files-to-rewrite"] = p.Files
-	} else if p.Bytes > f.cfg.MaxJobBytes {
+	} else if p.Bytes > f.job.bytes {
 		options["partial-progress.enabled"] = true
 	}
 	var where, order []string

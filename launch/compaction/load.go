@@ -27,6 +27,7 @@ const (
 // A profile is the load to expect at each time on a wall clock, by the weekday if the history covers a week.
 type profile struct {
 	weekly, daily map[int]Sample
+	newest        time.Time
 }
 
 func slotsOf(at time.Time) (ofWeek, ofDay int) {
@@ -50,7 +51,7 @@ func newProfile(history []Sample, zone *time.Location) (profile, error) {
 		return profile{}, errors.New("the history of the load needs samples of at least two times")
 	}
 	slices.Sort(gaps)
-	step := min(gaps[len(gaps)/2], 2*time.Hour)
+	step := min(gaps[len(gaps)/2], time.Hour)
 
 	// A sample stands for the time until the next is due.
 	weekly, daily := map[int][]Sample{}, map[int][]Sample{}
@@ -61,8 +62,8 @@ func newProfile(history []Sample, zone *time.Location) (profile, error) {
 			weekly[ofWeek], daily[ofDay] = append(weekly[ofWeek], s), append(daily[ofDay], s)
 		}
 	}
-	p := profile{daily: usualPeaks(daily)}
-	if history[len(history)-1].At.Sub(history[0].At)+step >= week-time.Hour {
+	p := profile{daily: usualPeaks(daily), newest: history[len(history)-1].At}
+	if p.newest.Sub(history[0].At)+step >= week-time.Hour {
 		p.weekly = usualPeaks(weekly)
 	}
 	return p, nil

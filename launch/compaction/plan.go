@@ -133,17 +133,23 @@ var ErrNoWindow = errors.New("no window fits")
 
 // Plan decides what to compact, and when. It does no I/O.
 //
-// If only some pieces fit a window, it takes the best and warns of the rest. If none does,
-// it returns [ErrNoWindow] beside a plan without pieces, which has the reasons and the load.
+// If only some pieces fit a window, it takes the best and warns of the rest. If none does, even
+// as a smaller job, it returns [ErrNoWindow] beside a plan without pieces, which has the reasons and the load.
 func (c *Compactor) Plan(r Request) (Plan, error) {
-	plan, err := c.plan(r)
+	job := jobSize{min(c.cfg.MaxJobBytes, cmp.Or(max(r.Budget, 0), c.cfg.MaxJobBytes)), 100_000, 500}
+	plan, err := c.plan(r, job)
+	for n := int64(4); n <= 64 && errors.Is(err, ErrNoWindow); n *= 4 {
+		if smaller, errSmaller := c.plan(r, job.over(n)); errSmaller == nil {
+			plan, err = smaller, nil
+		}
+	}
 	if err != nil {
 		err = fmt.Errorf("compaction: %w", err)
 	}
 	return plan, err
 }
 
-func (c *Compactor) plan(r Request) (Plan, error) {
+func (c *Compactor) plan(r Request, job jobSize) (Plan, error) {
 	if r.Location = cmp.Or(r.Location, time.Local); r.Now.IsZero() {
 		r.Now = time.Now()
 	}
@@ -155,7 +161,7 @@ func (c *Compactor) plan(r Request) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	tables, err := c.survey(r)
+	tables, err := c.survey(r, job)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -201,7 +207,9 @@ func spend(tables []*table, budget int64) {
 	left := budget
 	for _, e := range all {
 		if budget > 0 && e.bytes > left {
-			e.leaveOut(e.partition, "they are beyond the budget")
+			if e.leaveOut(e.partition, "they are beyond the budget, in whole or in part"); e.bytes > budget {
+				e.warn("a partition that cannot be cut is larger than the whole budget, and so is never compacted")
+			}
 			continue
 		}
 		e.units, left = append(e.units, e.unit), left-e.bytes

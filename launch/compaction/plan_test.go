@@ -79,7 +79,7 @@ func Example() {
 func TestOnlyWhatPaysIsPlanned(t *testing.T) {
 	many := files{Count: 101, Size: mib}
 	for want, change := range map[string]func(*compaction.Table){
-		"it takes more than 100": func(t *compaction.Table) { *t = table(catalog.Iceberg, "t", files{Count: 100, Size: mib}) },
+		"the trigger is more than 100": func(t *compaction.Table) { *t = table(catalog.Iceberg, "t", files{Count: 100, Size: mib}) },
 		"fewer than 5": func(t *compaction.Table) {
 			*t = table(catalog.Iceberg, "t", slices.Repeat([]files{{Count: 4, Size: mib}}, 99)...)
 		},
@@ -167,6 +167,13 @@ func TestBudgetGoesToTheSmallestFilesOfAnyTable(t *testing.T) {
 	encoded, _ := json.Marshal(plan)
 	if err := json.Unmarshal(encoded, &again); err != nil || !reflect.DeepEqual(again.Pieces, plan.Pieces) {
 		t.Errorf("JSON gives %+v, %v", again, err)
+	}
+}
+
+func TestBudgetBelowAJobStillMakesProgress(t *testing.T) {
+	request := compaction.Request{Tables: []compaction.Table{table(catalog.Hudi, "t", files{Count: 5000, Size: 20 * mib})}, Budget: 5 * gib}
+	if plan, err := newCompactor(t, compaction.Config{}).Plan(request); err != nil || len(plan.Pieces) != 1 || plan.Reasons[1].LeftOut != 1 {
+		t.Errorf("%v\n%s", err, plan)
 	}
 }
 

@@ -37,7 +37,10 @@ type Outcome struct {
 
 	// Skipped says why it was not started.
 	Skipped string `json:"skipped,omitempty"`
-	Err     error  `json:"-"`
+
+	// Err is why it failed, and Error is that as text.
+	Err   error  `json:"-"`
+	Error string `json:"error,omitempty"`
 }
 
 // A TableReport is a table before and after a run. Other writers' commits show in it too.

@@ -85,8 +85,11 @@ func (r *run) all(ctx context.Context) (err error) {
 	r.dispatch(ctx, unready)
 	r.report.Took = time.Since(start)
 
-	for _, o := range r.report.Pieces {
-		if o.Err != nil && !errors.Is(err, o.Err) {
+	for i, o := range r.report.Pieces {
+		if o.Err == nil {
+			continue
+		}
+		if r.report.Pieces[i].Error = o.Err.Error(); !errors.Is(err, o.Err) {
 			err = errors.Join(err, fmt.Errorf("table %s: %w", o.Table, o.Err))
 		}
 	}

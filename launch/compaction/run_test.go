@@ -105,7 +105,7 @@ func TestFailuresStopOnlyTheirTable(t *testing.T) {
 	failing, other := piece("a false", ""), piece("b true", "")
 	other.Table = "other"
 	report, notes, err := rehearse(t, 1).run(compaction.Window{}, failing, failing, failing, failing, other)
-	if !errors.Is(err, launch.ErrFailed) || len(notes) != 8 || report.Pieces[3].Skipped == "" || report.Pieces[4].Err != nil {
+	if !errors.Is(err, launch.ErrFailed) || len(notes) != 8 || report.Pieces[0].Error == "" || report.Pieces[3].Skipped == "" || report.Pieces[4].Err != nil {
 		t.Errorf("got %q, %v\n%s", notes, err, report)
 	}
 }

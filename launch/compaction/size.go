@@ -58,13 +58,15 @@ func (c *Compactor) size() (sizing, error) {
 		cpuOnly := launch.Queue{Container: launch.Resources{Cores: queue.Container.Cores}, Max: launch.Resources{Cores: queue.Max.Cores}}
 		if err = queue.Holds(containers); err == nil {
 			break
-		} else if cpuOnly.Holds(containers) != nil && cores > 1 {
+		}
+		switch {
+		case cpuOnly.Holds(containers) != nil && cores > 1:
 			cores--
-		} else if mib > minHeap {
+		case mib > minHeap:
 			mib = max(min(mib-128, mib*15/16), minHeap)
 			cores = max(min(cores, mib/heapPerCore), 1)
-		} else {
-			return s, fmt.Errorf("with %d at once, no job fits the queue: %w", c.cfg.Concurrency, err)
+		default:
+			return s, fmt.Errorf("no job fits the queue, taken at its share of 1/%d for each: %w", c.cfg.Concurrency, err)
 		}
 	}
 	driver, executor := queue.Round(containers.Driver), queue.Round(containers.Executor)

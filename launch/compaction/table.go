@@ -20,10 +20,13 @@ type table struct {
 
 	// Files under small are merged into files of target.
 	small, target int64
+	job           jobSize
 
 	units    []*unit
 	reasons  []Reason
 	warnings []string
+
+	lastLeftOut *catalog.Partition
 }
 
 // A format is what differs among Iceberg, Hudi and Delta.
@@ -57,13 +60,14 @@ type unit struct {
 }
 
 // survey returns the tables with all the work that pays.
-func (c *Compactor) survey(r Request) (tables []*table, err error) {
+func (c *Compactor) survey(r Request, job jobSize) (tables []*table, err error) {
 	seen := map[string]bool{}
 	for _, given := range r.Tables {
 		t, errTable := c.newTable(given)
 		if key := strings.TrimSuffix(given.Health.Location, "/"); errTable == nil && key != "" && seen[key] {
 			errTable = errors.New("it is listed twice")
 		} else if seen[key] = true; errTable == nil {
+			t.job = job
 			t.choose(r.Now)
 			errTable = t.checkLock()
 		}
@@ -129,7 +133,11 @@ func (t *table) leaveOut(p *catalog.Partition, why string) {
 	if i < 0 {
 		i, t.reasons = len(t.reasons), append(t.reasons, Reason{Table: t.Name, Text: why})
 	}
+	if p == t.lastLeftOut { // its next slice
+		return
+	}
 	r := &t.reasons[i]
+	t.lastLeftOut = p
 	if r.LeftOut++; len(r.Examples) < 3 && p.Path != "" && !slices.Contains(r.Examples, p.Path) {
 		r.Examples = append(r.Examples, p.Path)
 	}
@@ -152,7 +160,7 @@ func (t *table) choose(now time.Time) {
 	case t.heavyDeletes(&h.Totals):
 		t.note("it has %d delete files for %d data files. The target is %s", h.DeleteFiles, h.Files, units.Bytes(t.target))
 	default:
-		t.note("not compacted: %d of its %d files are under %s, and it takes more than %d", h.SmallFiles, h.Files, units.Bytes(catalog.SmallFile), t.cfg.SmallFiles)
+		t.note("not compacted: %d of its %d files are under %s, and the trigger is more than %d", h.SmallFiles, h.Files, units.Bytes(catalog.SmallFile), t.cfg.SmallFiles)
 		return
 	}
 	var (
@@ -203,63 +211,4 @@ func (t *table) measure(p *catalog.Partition) (u unit, small int64) {
 	u.bytes += p.LogBytes
 	u.after = max((u.bytes+t.target-1)/t.target, 1)
 	return u, small
-}
-
-const (
-	// A job's driver holds a task for each file, and its statement a term for each partition.
-	maxJobFiles      = 100_000
-	maxJobPartitions = 500
-)
-
-// add adds a partition's work, in slices if it is too much for one job.
-func (t *table) add(u unit) {
-	u.yield = yield(u.files, u.after, u.bytes)
-	n := max((u.bytes+t.cfg.MaxJobBytes-1)/t.cfg.MaxJobBytes, (u.files+maxJobFiles-1)/maxJobFiles, 1)
-	if n > 1 && !t.format.slices() {
-		t.warn("its procedure cannot stop within a partition, so one above %s is a single job that commits in steps", units.Bytes(t.cfg.MaxJobBytes))
-		n = 1
-	}
-	// A slice of single files would merge none.
-	n = max(min(n, u.files/2), 1)
-	for left := u; n > 0; n-- {
-		slice := u
-		slice.files, slice.bytes = (left.files+n-1)/n, (left.bytes+n-1)/n
-		slice.after, slice.sliced = max((slice.bytes+t.target-1)/t.target, 1), slice.files < u.files
-		left.files, left.bytes = left.files-slice.files, left.bytes-slice.bytes
-		t.units = append(t.units, &slice)
-	}
-}
-
-// pieces packs the units, which are ranked, into jobs. Those with deletes need other options, and so are kept apart.
-func (t *table) pieces() (pieces []Piece) {
-	type bin struct {
-		Piece
-		units []*unit
-	}
-	var (
-		bins []*bin
-		open = map[bool]*bin{}
-	)
-	for _, u := range t.units {
-		b := open[u.deletes]
-		if b == nil || u.sliced || b.Bytes+u.bytes > t.cfg.MaxJobBytes || b.Files+u.files > maxJobFiles || len(b.units) == maxJobPartitions {
-			b = &bin{Piece: t.piece(Rewrite)}
-			if bins = append(bins, b); u.sliced {
-				b.Lane = t.Name + "/" + u.partition.Path
-			} else {
-				open[u.deletes] = b
-			}
-		}
-		b.units, b.Partitions = append(b.units, u), append(b.Partitions, u.partition.Path)
-		b.Files, b.Bytes, b.FilesAfter = b.Files+u.files, b.Bytes+u.bytes, b.FilesAfter+u.after
-	}
-	for _, b := range bins {
-		t.format.describe(&b.Piece, b.units)
-		pieces = append(pieces, b.Piece)
-	}
-	return append(pieces, t.format.others(pieces)...)
-}
-
-func (t *table) piece(kind Kind) Piece {
-	return Piece{Kind: kind, Table: t.Name, Format: t.Health.Format, NoOtherWriter: t.NoOtherWriter, Conf: map[string]string{}}
 }

@@ -72,7 +72,9 @@ func (c *Compactor) place(plan *Plan, r Request) error {
 			*plan = Plan{}
 			return err
 		}
-		windows = load.quiet(r.Now, end, c.cfg.MaxLoad)
+		if windows = load.quiet(r.Now, end, c.cfg.MaxLoad); r.Now.Sub(load.newest) > week {
+			plan.Warnings = append(plan.Warnings, "the history of the load ends on "+load.newest.Format(time.DateOnly))
+		}
 	}
 
 	plan.Pieces = []Piece{}
@@ -85,7 +87,7 @@ func (c *Compactor) place(plan *Plan, r Request) error {
 		return nil
 	}
 
-	shortfall := fmt.Sprintf("the work takes %s, and the load is never under %.0f%% in time", need, 100*c.cfg.MaxLoad)
+	shortfall := fmt.Sprintf("the work takes %s, and the load is never under %.0f%% before the deadline", need, 100*c.cfg.MaxLoad)
 	if !r.Deadline.IsZero() && !r.Deadline.After(r.Now) {
 		shortfall = "the deadline has passed"
 	} else if len(windows) > 0 {

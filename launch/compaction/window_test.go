@@ -72,6 +72,7 @@ func TestWindowIsLongEnoughOrSaysWhatIs(t *testing.T) {
 		{gap, 2, 2, 0, "window: Wed 11 Mar 02:00 UTC"},
 		{week, 20, 6, 24 * time.Hour, "14 of 20 jobs are left for another time"},
 		{week, 2, 0, 6 * time.Hour, "With a later deadline it would fit Wed 11 Mar 01:00 UTC to Wed 11 Mar 04:00 UTC. With a limit of 75% it would fit Tue 10 Mar 12:00"},
+		{nil, 2, 1, 10 * time.Minute, "7 of 8 jobs are left"},
 		{nil, 2, 0, time.Minute, "It would fit a deadline of Tue 10 Mar 12:59"},
 		{nil, 2, 0, -time.Minute, "the deadline has passed"},
 	} {

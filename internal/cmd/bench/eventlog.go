@@ -85,7 +85,10 @@ func benchReplay(tb testing.TB, spark sparktest.Spark, log []byte, id string) er
 
 // benchReplayMemory repeats the log's queries until it has a gigabyte.
 func benchReplayMemory(tb testing.TB, log []byte) error {
-	lineOf := func(event string) int { return bytes.LastIndexByte(log[:bytes.Index(log, []byte(event))], '\n') + 1 }
+	lineOf := func(event string) int {
+		before, _, _ := bytes.Cut(log, []byte(event))
+		return bytes.LastIndexByte(before, '\n') + 1
+	}
 	from, to := lineOf("SQLExecutionStart"), lineOf("SparkListenerApplicationEnd")
 	path := filepath.Join(tb.TempDir(), "app")
 	if err := os.WriteFile(path, slices.Concat(log[:from], bytes.Repeat(log[from:to], 1e9/(to-from)+1), log[to:]), 0o600); err != nil {
