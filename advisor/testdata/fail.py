@@ -69,7 +69,9 @@ def update_what_is_being_clustered() -> None:
 
 
 def import_in_task() -> None:
-    spark.sparkContext.parallelize([1]).foreach(lambda _: __import__("absent_module"))
+    spark.sparkContext.parallelize([1]).map(
+        lambda _: __import__("absent_module")
+    ).count()
 
 
 def divide_by_zero_in_task() -> None:
