@@ -139,6 +139,7 @@ type failure struct {
 
 // diagnose returns at most one finding.
 func (in Input) diagnose(t transcript) []Finding {
+	t.attributeBanners()
 	ends, severity := t.ending()
 	var text strings.Builder
 	for _, i := range ends {
@@ -178,6 +179,19 @@ func (in Input) diagnose(t transcript) []Finding {
 
 const unknownFailure = "unknown-failure"
 
+// attributeBanners gives the banner that a JVM prints as it dies of a full heap to an executor,
+// if the driver has lived to report the loss of one. On YARN it may be the executor's last word.
+func (t transcript) attributeBanners() {
+	if !slices.ContainsFunc(t.incidents, func(i *incident) bool { return i.weight == fatal && outlived.MatchString(i.text()) }) {
+		return
+	}
+	for _, i := range t.incidents {
+		if strings.HasPrefix(i.lines[0].text, "# java.lang.OutOfMemoryError") {
+			i.weight, i.frames = noted, "at org.apache.spark.executor."
+		}
+	}
+}
+
 // ending returns the incidents that have ended the run, or else the errors that it was not seen to get past.
 func (t transcript) ending() ([]*incident, Severity) {
 	of := func(w weight) []*incident {
@@ -205,6 +219,8 @@ func (i *incident) isFirsthand() bool {
 
 var (
 	ofTask = regexp.MustCompile(`Exception in task|Aborting (?:task|commit)|Aborted commit|Job \S+ aborted|Uncaught exception in thread Thread\[.{0,20}Executor task`)
+
+	outlived = regexp.MustCompile(`ExecutorLostFailure|Lost task|FetchFailed|Max number of executor failures`)
 
 	// secondhand matches what only says that something has failed elsewhere.
 	secondhand = regexp.MustCompile(`finished with failed status|SparkUserAppException|User application exited|SparkContext (?:was|has been) shut ?down|stopped SparkContext|` +

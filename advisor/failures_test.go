@@ -226,6 +226,10 @@ func TestFailuresFromUpstreamSource(t *testing.T) {
 		"It died:\n> Container killed by YARN for exceeding memory limits.": "container-memory",
 		"kinit: Preauthentication failed while getting initial credentials": "kerberos-wrong-key",
 
+		// A JVM's banner does not say whose it is.
+		info + "a\n#\n# java.lang.OutOfMemoryError: Java heap space": "driver-memory",
+		"#\n# java.lang.OutOfMemoryError: Java heap space\n" + info + "a\n" + thrown + "a.BException: ExecutorLostFailure Reason: Container exited with a non-zero exit code 143": "executor-memory",
+
 		// Only a part of a log, other layouts, and trouble that a run has got past.
 		"java.lang.ClassNotFoundException: a.B\n\tat a.C.d(C.java:1)":                                                                                          "missing-class",
 		`{"ts":"2026-01-02T03:04:05Z","level":"ERROR","msg":"User class threw exception: ","exception":{"class":"java.net.UnknownHostException","msg":"hms"}}`: "unknown-host",
