@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"sync"
 	"time"
@@ -156,7 +155,7 @@ func (c *Cache) get(ctx context.Context, key cacheKey, load func(context.Context
 	}
 	a, outcome := c.join(ctx, key, load)
 	if a == nil {
-		return result{}, fmt.Errorf("catalog: the cache is closed: %w", fs.ErrClosed)
+		return result{}, ErrClosed
 	}
 	c.requests.Add(ctx, 1, metric.WithAttributes(attribute.String("outcome", outcome)))
 	select {

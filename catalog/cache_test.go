@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -98,7 +97,7 @@ func TestALoadEndsWithItsLastCallerOrWithClose(t *testing.T) {
 		time.AfterFunc(time.Second, func() { c.Close() })
 		_, during := c.Load(t.Context(), catalog.Name{"t"})
 		_, after := c.Load(t.Context(), catalog.Name{"t"})
-		if synctest.Wait(); during == nil || !errors.Is(after, fs.ErrClosed) || c.Close() != nil || source.closed.Load() != 1 {
+		if synctest.Wait(); during == nil || !errors.Is(after, catalog.ErrClosed) || c.Close() != nil || source.closed.Load() != 1 {
 			t.Errorf("during Close: %v; after: %v; closed %d times", during, after, source.closed.Load())
 		}
 	})

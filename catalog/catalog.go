@@ -22,6 +22,9 @@ var (
 	// ErrCorrupt says that a metadata file is truncated, garbled, or at odds with
 	// another. The error names the file.
 	ErrCorrupt = errors.New("corrupt metadata")
+
+	// ErrClosed is returned by a [Cache] that has been closed.
+	ErrClosed = errors.New("catalog: the cache is closed")
 )
 
 // A Catalog finds tables by name. It is safe for concurrent use.

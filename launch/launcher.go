@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -95,7 +94,8 @@ func (l *Launcher) Close(ctx context.Context) error {
 	return nil
 }
 
-var errClosed = fmt.Errorf("the launcher is closed: %w", fs.ErrClosed)
+// ErrClosed is returned by a Launcher that has been closed.
+var ErrClosed = errors.New("launch: the launcher is closed")
 
 func (l *Launcher) isClosed() bool {
 	l.mu.Lock()

@@ -50,7 +50,7 @@ var (
 
 func (l *Launcher) newRun(c clearance) (r *Run, err error) {
 	if l.isClosed() {
-		return nil, errClosed
+		return nil, ErrClosed
 	}
 	r = &Run{clearance: c, launcher: l, redactor: secret.Redactor(c.job.secrets()), done: make(chan struct{}), changed: make(chan struct{})}
 	r.killed, r.kill = context.WithCancel(context.Background())

@@ -5,6 +5,7 @@ package launch_test
 import (
 	"archive/zip"
 	"bytes"
+	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -38,6 +39,9 @@ func TestWarmStart(t *testing.T) {
 			}
 		}
 		must(t, launcher.Close(t.Context()))
+		if _, err := launcher.Start(t.Context(), job); !errors.Is(err, launch.ErrClosed) {
+			t.Errorf("a start after Close gave %v", err)
+		}
 		return result
 	}
 	mapped := func(class string) bool {

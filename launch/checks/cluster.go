@@ -55,7 +55,7 @@ func (s subject) queue(ctx context.Context, client *yarn.Client) launch.Verdict 
 	switch {
 	case errors.Is(err, yarn.ErrMayBeCreated):
 		return launch.Verdict{Status: launch.Warned, Detail: err.Error()}
-	case errors.Is(err, launch.ErrNotFound) || errors.Is(err, yarn.ErrClosed):
+	case errors.Is(err, launch.ErrNotFound) || errors.Is(err, yarn.ErrUnusableQueue):
 		return launch.Verdict{Status: failure, Detail: err.Error(), Remedy: "Correct " + s.where(key)}
 	case err != nil:
 		return launch.Verdict{Status: launch.Skipped, Detail: err.Error()}

@@ -14,9 +14,9 @@ import (
 
 // Errors of [Client.Queue], beside [launch.ErrNotFound].
 var (
-	// ErrClosed says that the queue takes no applications: it is stopped, or only
+	// ErrUnusableQueue says that the queue takes no applications: it is stopped, or only
 	// holds other queues.
-	ErrClosed = errors.New("the queue takes no applications")
+	ErrUnusableQueue = errors.New("the queue takes no applications")
 
 	// ErrMayBeCreated goes with launch.ErrNotFound if the scheduler may create the queue
 	// for a job that names it.
@@ -96,9 +96,9 @@ func (c *Client) queue(ctx context.Context, name string) (launch.Queue, error) {
 	case found == nil:
 		return launch.Queue{}, fmt.Errorf("%w among %.300s", launch.ErrNotFound, strings.Join(leaves, ", "))
 	case len(found.Queues)+len(found.ChildQueues) > 0:
-		return launch.Queue{}, fmt.Errorf("%w, since it is the parent of others", ErrClosed)
+		return launch.Queue{}, fmt.Errorf("%w, since it is the parent of others", ErrUnusableQueue)
 	case found.State != "" && found.State != "RUNNING":
-		return launch.Queue{}, fmt.Errorf("%w, since it is %s", ErrClosed, found.State)
+		return launch.Queue{}, fmt.Errorf("%w, since it is %s", ErrUnusableQueue, found.State)
 	}
 	largest := cmp.Or(found.MaximumAllocation, found.MaxContainerAllocation)
 	q := launch.Queue{
