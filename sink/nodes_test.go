@@ -69,7 +69,7 @@ func TestSwitchIsReportedAndNotUndone(t *testing.T) {
 
 	got := metrics.Read(t)
 	for name, want := range map[string]int64{
-		"switches{%s}": 1, "rows{%s,outcome=committed}": 16, "nodes{%s,state=up}": 2, "nodes{%s,state=down}": 0,
+		"switches{%s}": 1, "rows{%s,outcome=committed}": 16, "node.status{%s,state=up}": 2, "node.status{%s,state=down}": 0,
 		"insert.failures{%s,error.type=network}": 1, "insert.duration{%s}": 5,
 	} {
 		if name = "slipway.sink." + fmt.Sprintf(name, "db.collection.name=events"); got[name] != want {
