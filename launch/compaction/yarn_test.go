@@ -26,7 +26,7 @@ func TestJobsFitARealQueue(t *testing.T) {
 	must(t, err)
 
 	table, limit := compaction.Table{Name: "lake.db.t", NoOtherWriter: true}, l.health("lake.db.t").Bytes/2+1
-	c := l.compactor(compaction.Config{Job: job, Queue: queue, MaxJobBytes: limit, PartitionFiles: 3, Launcher: launchtest.New(t, auto.Config())})
+	c := l.compactor(compaction.Config{Job: job, Queue: queue, MaxJobBytes: limit, PartitionFiles: 4, Launcher: launchtest.New(t, auto.Config())})
 	plan := l.plan(c, table)
 	if len(plan.Pieces) != 3 || plan.Pieces[0].Files != 6 || !strings.Contains(plan.Pieces[2].Statements[0], "rewrite_manifests") {
 		t.Fatal(plan)
