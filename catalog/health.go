@@ -122,6 +122,9 @@ type Totals struct {
 	// LastWrite is when the newest file was written, or zero if the metadata no longer
 	// says. It leaves out those that are known to come from a compaction.
 	LastWrite time.Time `json:"last_write,omitzero"`
+
+	// LastCompaction is when the newest of those was written. For Hudi it is that of a clustering.
+	LastCompaction time.Time `json:"last_compaction,omitzero"`
 }
 
 // A SizeClass is the data files of at least Min bytes, and under Max. The classes
@@ -132,6 +135,9 @@ type SizeClass struct {
 	Max   int64 `json:"max,omitzero"`
 	Files int64 `json:"files"`
 	Bytes int64 `json:"bytes"`
+
+	// Compacted counts the Files that are known to come from a compaction.
+	Compacted int64 `json:"compacted,omitzero"`
 }
 
 // FileFormats counts data files by their format.

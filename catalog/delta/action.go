@@ -46,7 +46,6 @@ type dataFile struct {
 	Stats     stats             `json:"stats"`
 	Vector    *vector           `json:"deletionVector"`
 
-	// A checkpoint does not say whether a file has changed rows.
 	Modified   int64 `json:"modificationTime"`
 	DataChange *bool `json:"dataChange"`
 }

@@ -72,7 +72,7 @@ func (c *census) countCommits(ctx context.Context) error {
 		if a.Add != nil {
 			if id := a.Add.id(); !c.hasChanged(id) {
 				c.changed[id] = struct{}{}
-				c.table.count(c.partitions, a.Add)
+				c.table.count(c.partitions, a.Add, a.Add.DataChange != nil && !*a.Add.DataChange)
 			}
 		}
 		if a.Remove != nil {
@@ -109,7 +109,7 @@ func (c *census) countPart(ctx context.Context, location string) error {
 		}
 		if a.Add != nil {
 			if adds++; len(c.changed) == 0 || !c.hasChanged(a.Add.id()) {
-				c.table.count(partitions, a.Add)
+				c.table.count(partitions, a.Add, false) // a checkpoint says of every file that it has changed no rows
 			}
 		}
 		return nil
@@ -122,13 +122,9 @@ func (c *census) countPart(ctx context.Context, location string) error {
 	return err
 }
 
-func (t *Table) count(partitions tally.Partitions, f *dataFile) {
+func (t *Table) count(partitions tally.Partitions, f *dataFile, compacted bool) {
 	key := t.partitionKey(make(tally.Key, 0, 64), f.Partition)
-	file := tally.Files{Kind: tally.Parquet, Count: 1, Bytes: *f.Size, Records: f.Stats.records()}
-	if f.DataChange == nil || *f.DataChange {
-		file.Written = f.Modified
-	}
-	partitions.Add(key, file)
+	partitions.Add(key, tally.Files{Kind: tally.Parquet, Count: 1, Bytes: *f.Size, Records: f.Stats.records(), Written: f.Modified, Compacted: compacted})
 	if v := f.Vector; v != nil {
 		partitions.Add(key, tally.Files{Kind: tally.DeletionVector, Count: 1, Bytes: v.Size, Records: v.Cardinality})
 	}

@@ -106,20 +106,24 @@ func (c *census) count(ctx context.Context, dir string, entries []storage.Entry)
 		c.checkComplete(dir, groups)
 	}
 	p := catalog.Partition{Path: dir, Values: c.config.values(dir)}
-	tally.Touch(&p.Totals, c.writtenAt(c.ledger.lastDelta[dir])) // in version 6 a log's name has an older time
+	tally.Touch(&p.LastWrite, c.writtenAt(c.ledger.lastDelta[dir])) // in version 6 a log's name has an older time
 	for group, files := range groups {
 		if !bucketID.MatchString(group.ID) {
 			c.unbucketed.Store(true)
 		}
 		for _, f := range files { // also those of a write that is under way
-			tally.Touch(&p.Totals, c.writtenAt(f.time))
+			tally.Touch(&p.LastWrite, c.writtenAt(f.time))
 		}
 		live, err := c.live(ctx, files)
 		if err != nil {
 			return err
 		}
 		for _, f := range live {
-			tally.Add(&p.Totals, tally.Files{Kind: f.kind, Count: 1, Bytes: f.Size, Records: f.records})
+			counted := tally.Files{Kind: f.kind, Count: 1, Bytes: f.Size, Records: f.records}
+			if c.ledger.clustered[f.time] && f.kind != tally.Log {
+				counted.Written, counted.Compacted = c.milliseconds(f.time), true
+			}
+			tally.Add(&p.Totals, counted)
 		}
 		if c.ledger.pending[group] {
 			p.PendingFiles += int64(len(live))

@@ -23,8 +23,9 @@ type commit struct {
 		Records int64    `json:"numWrites" avro:"numWrites"`
 		Logs    []string `json:"logFiles" avro:"logFiles"`
 	} `json:"partitionToWriteStats" avro:"partitionToWriteStats"`
-	Replaced map[string][]string `json:"partitionToReplaceFileIds" avro:"partitionToReplaceFileIds"`
-	Extra    map[string]string   `json:"extraMetadata" avro:"extraMetadata"`
+	Replaced  map[string][]string `json:"partitionToReplaceFileIds" avro:"partitionToReplaceFileIds"`
+	Extra     map[string]string   `json:"extraMetadata" avro:"extraMetadata"`
+	Operation string              `json:"operationType" avro:"operationType"`
 }
 
 // A plan is the content of a request for compaction, clustering or cleaning.

@@ -27,6 +27,7 @@ type ledger struct {
 
 	lastDelta   map[string]string // the newest deltacommit, by partition
 	clusterings []catalog.Clustering
+	clustered   map[string]bool // the instants of those that are done
 
 	// read holds the instants whose writes are in the ledger. Another may have been
 	// archived or rolled back since the table was loaded.
@@ -35,7 +36,10 @@ type ledger struct {
 
 func (t *Table) readLedger(ctx context.Context) (*ledger, error) {
 	defer catalog.ManifestList.Begin(ctx)()
-	l := &ledger{written: map[string]map[string]int64{}, replaced: map[fileGroup]bool{}, pending: map[fileGroup]bool{}, read: map[string]bool{}, lastDelta: map[string]string{}}
+	l := &ledger{
+		written: map[string]map[string]int64{}, replaced: map[fileGroup]bool{}, pending: map[fileGroup]bool{},
+		lastDelta: map[string]string{}, clustered: map[string]bool{}, read: map[string]bool{},
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(metafile.Readers)
 	for _, i := range t.timeline.instants {
@@ -64,7 +68,7 @@ func (t *Table) readLedger(ctx context.Context) (*ledger, error) {
 func (l *ledger) addCommit(i *instant, c commit) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.read[i.time] = true
+	l.read[i.time], l.clustered[i.time] = true, c.Operation == "CLUSTER"
 	for partition, ids := range c.Replaced {
 		for _, id := range ids {
 			l.replaced[fileGroup{partition, id}] = true

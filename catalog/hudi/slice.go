@@ -48,9 +48,13 @@ func parseName(entry storage.Entry) (id string, f file, ok bool) {
 
 // writtenAt returns an instant in milliseconds since 1970, or 0 if it is known to be a table service's.
 func (c *census) writtenAt(stamp string) int64 {
-	if i := c.timeline.instants[stamp]; i != nil && i.service {
+	if i := c.timeline.instants[stamp]; i != nil && i.service || c.ledger.clustered[stamp] {
 		return 0
 	}
+	return c.milliseconds(stamp)
+}
+
+func (c *census) milliseconds(stamp string) int64 {
 	at, _ := time.ParseInLocation("20060102150405", stamp[:min(len(stamp), 14)], c.config.zone)
 	return at.UnixMilli()
 }

@@ -37,14 +37,14 @@ type summarizer struct {
 
 	// These are about the current manifest. A group's key is its partition as the
 	// manifest encodes it, and then groupTail bytes that tell its files apart.
-	groups    map[string]*tally.Files
-	key       []byte
-	summary   summary
-	blank     entry
-	writtenAt map[int64]int64
+	groups  map[string]*tally.Files
+	key     []byte
+	summary summary
+	blank   entry
+	origins map[int64]origin
 }
 
-const groupTail = 3
+const groupTail = 4
 
 func newSummarizer() *summarizer {
 	s := &summarizer{groups: map[string]*tally.Files{}}
@@ -61,7 +61,7 @@ func newSummarizer() *summarizer {
 
 func (s *summarizer) summarize(ctx context.Context, t *Table, m manifest) (summary, error) {
 	clear(s.groups)
-	s.blank, s.writtenAt = entry{snapshot: m.snapshot}, t.writtenAt
+	s.blank, s.origins = entry{snapshot: m.snapshot}, t.origins
 	s.entry, s.summary = s.blank, summary{spec: m.spec}
 	err := metafile.Use(ctx, t.fs, m.path, func(file storage.File) error {
 		if err := s.reader.Read(file, file.Size(), s.count); err != nil {
@@ -98,14 +98,15 @@ func (s *summarizer) count() error {
 		e.bytes = e.vectorSize
 	}
 
-	s.key = append(append(s.key[:0], e.partition...), byte(kind), byte(tally.Class(e.bytes)), byte(min(e.records, 0)))
+	origin := s.origins[e.snapshot]
+	s.key = append(append(s.key[:0], e.partition...), byte(kind), byte(tally.Class(e.bytes)), byte(min(e.records, 0)), bit(origin.compaction))
 	group := s.groups[string(s.key)]
 	if group == nil {
-		s.groups[string(s.key)] = &tally.Files{Kind: kind, Count: 1, Bytes: e.bytes, Records: e.records, Written: s.writtenAt[e.snapshot]}
+		s.groups[string(s.key)] = &tally.Files{Kind: kind, Count: 1, Bytes: e.bytes, Records: e.records, Written: origin.time, Compacted: origin.compaction}
 		return nil
 	}
 	group.Count++
-	group.Written = max(group.Written, s.writtenAt[e.snapshot])
+	group.Written = max(group.Written, origin.time)
 	group.Bytes += e.bytes
 	group.Records += max(e.records, 0)
 	return nil

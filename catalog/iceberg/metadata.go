@@ -22,7 +22,13 @@ type metadata struct {
 
 	spec         int // the default one
 	partitioning []catalog.Field
-	writtenAt    map[int64]int64 // by the id of each snapshot that has changed rows
+	origins      map[int64]origin // by snapshot id
+}
+
+// An origin is when a snapshot was made, and whether it only replaced files with others of the same rows.
+type origin struct {
+	time       int64
+	compaction bool
 }
 
 type partitionField struct {
@@ -176,11 +182,9 @@ func (m *metadata) setSnapshot(file *metadataFile) error {
 		}
 		return nil
 	}
-	m.writtenAt = make(map[int64]int64, len(file.Snapshots))
+	m.origins = make(map[int64]origin, len(file.Snapshots))
 	for _, s := range file.Snapshots {
-		if s.Totals.Operation != "replace" {
-			m.writtenAt[s.ID] = s.Time
-		}
+		m.origins[s.ID] = origin{s.Time, s.Totals.Operation == "replace"}
 	}
 	id, main := file.CurrentSnapshot, file.Refs.Main.Snapshot
 	if id == nil || *id == -1 {

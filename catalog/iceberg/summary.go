@@ -16,7 +16,7 @@ type Summaries struct {
 }
 
 // NewSummaries returns Summaries that take at most so many bytes, or 32 MiB if that
-// is zero. A manifest takes about 400, and 26 more for each partition in it. The
+// is zero. A manifest takes about 400, and 27 more for each partition in it. The
 // summaries that were used longest ago go first.
 func NewSummaries(maxBytes int64) *Summaries {
 	if maxBytes == 0 {
@@ -61,10 +61,17 @@ type summary struct {
 
 func appendRow(rows []byte, key tally.Key, f tally.Files) []byte {
 	rows = append(binary.AppendVarint(rows, int64(len(key))), key...)
-	for _, n := range [...]int64{int64(f.Kind), f.Count, f.Bytes, f.Records, f.Written} {
+	for _, n := range [...]int64{int64(f.Kind), f.Count, f.Bytes, f.Records, f.Written, int64(bit(f.Compacted))} {
 		rows = binary.AppendVarint(rows, n)
 	}
 	return rows
+}
+
+func bit(set bool) byte {
+	if set {
+		return 1
+	}
+	return 0
 }
 
 func (s summary) addTo(partitions tally.Partitions) {
@@ -78,6 +85,6 @@ func (s summary) addTo(partitions tally.Partitions) {
 		size := next()
 		key := rows[:size]
 		rows = rows[size:]
-		partitions.Add(key, tally.Files{Kind: tally.Kind(next()), Count: next(), Bytes: next(), Records: next(), Written: next()})
+		partitions.Add(key, tally.Files{Kind: tally.Kind(next()), Count: next(), Bytes: next(), Records: next(), Written: next(), Compacted: next() == 1})
 	}
 }

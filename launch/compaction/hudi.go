@@ -72,7 +72,7 @@ func (hudi) selector(p *catalog.Partition) (string, error) { return p.Path, nil 
 
 func (f hudi) describe(p *Piece, units []*unit) {
 	p.Conf[strategyKey+"small.file.limit"] = fmt.Sprint(f.small)
-	p.Conf[strategyKey+"max.bytes.per.group"] = fmt.Sprint(f.job.bytes)
+	p.Conf[strategyKey+"max.bytes.per.group"] = fmt.Sprint(f.groupBytes(units[0]))
 	p.Conf[strategyKey+"max.num.groups"] = fmt.Sprint(len(units)) // one to a partition
 	p.Conf[strategyKey+"single.group.clustering.enabled"] = "false"
 	p.Conf["hoodie.clustering.plan.partition.filter.mode"] = "NONE"
@@ -140,7 +140,7 @@ func (f hudi) others([]Piece) []Piece {
 	}
 	for i := range f.Health.Partitions {
 		if partition := &f.Health.Partitions[i]; pending[partition.Path] {
-			u, _ := f.measure(partition)
+			u := f.measure(partition)
 			p.Partitions, p.Files, p.Bytes, p.FilesAfter = append(p.Partitions, partition.Path), p.Files+u.files, p.Bytes+u.bytes, p.FilesAfter+u.after
 		}
 	}

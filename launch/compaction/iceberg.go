@@ -68,14 +68,23 @@ func sameFolder(given, path string) bool {
 func (*iceberg) rewritesAll() bool { return false }
 
 // slices needs the option max-files-to-rewrite.
-func (f *iceberg) slices() bool {
+func (f *iceberg) slices() bool { return f.since(10) }
+
+// since reports whether the job's Iceberg is at least 1.minor. One whose jar does not say is taken to be.
+func (f *iceberg) since(minor int) bool {
 	for _, l := range f.cfg.Job.Libraries() {
-		var major, minor int
-		if _, err := fmt.Sscanf(l.Version, "%d.%d", &major, &minor); l.Name == "iceberg" && err == nil {
-			return major > 1 || major == 1 && minor >= 10
+		var version [2]int
+		if _, err := fmt.Sscanf(l.Version, "%d.%d", &version[0], &version[1]); l.Name == "iceberg" && err == nil {
+			return slices.Compare(version[:], []int{1, minor}) >= 0
 		}
 	}
 	return true
+}
+
+// oneSpec reports whether all files are of the current partition spec.
+func (f *iceberg) oneSpec() bool {
+	all := f.Health.Partitions
+	return all[0].Spec == f.Health.Spec && all[len(all)-1].Spec == f.Health.Spec
 }
 
 func (f *iceberg) selector(p *catalog.Partition) (string, error) {
@@ -143,13 +152,18 @@ func (f *iceberg) describe(p *Piece, units []*unit) {
 	options := map[string]any{
 		"target-file-size-bytes": f.target, "min-file-size-bytes": f.small, "min-input-files": 2,
 		"max-file-size-bytes":       int64(1) << 44, // or it would split large files too
-		"max-file-group-size-bytes": f.job.bytes,
+		"max-file-group-size-bytes": max(f.job.bytes, f.groupBytes(units[0])),
 	}
 	if units[0].deletes {
 		options["delete-file-threshold"] = 1
 	}
+	// Equality deletes outlive their data files too. The option would also drop those of an earlier spec
+	// without partitions, which hold for every other.
+	if slices.ContainsFunc(units, func(u *unit) bool { return u.partition.EqualityDeletes > 0 }) && f.oneSpec() && f.since(7) {
+		options["remove-dangling-deletes"], p.Lane = true, f.Name // of two jobs that drop the same file, one would fail
+	}
 	if units[0].sliced {
-		options["max-files-to-rewrite"] = p.Files
+		options["max-files-to-rewrite"] = p.Files + units[0].spareFiles
 	} else if p.Bytes > f.job.bytes {
 		options["partial-progress.enabled"] = true
 	}
@@ -170,7 +184,7 @@ func (f *iceberg) describe(p *Piece, units []*unit) {
 	}) {
 		f.call(p, "rewrite_position_delete_files", map[string]any{"rewrite-all": true}, where...)
 	}
-	if all := f.Health.Partitions; all[0].Spec != f.Health.Spec || all[len(all)-1].Spec != f.Health.Spec {
+	if !f.oneSpec() {
 		f.warn("files of an earlier partition spec that may hold rows of these partitions are rewritten with them, beyond the estimates")
 	}
 }

@@ -9,23 +9,53 @@ func (s jobSize) over(n int64) jobSize {
 	return jobSize{max(s.bytes/n, 1), max(s.files/n, 1), max(s.partitions/n, 1)}
 }
 
+// parts is how many of at most a size it takes to hold an amount, and at least 1.
+func parts(amount, size int64) int64 { return max((amount+size-1)/size, 1) }
+
 // add adds a partition's work, in slices if it is too much for one job.
 func (t *table) add(u unit) {
 	u.yield = yield(u.files, u.after, u.bytes)
-	n := max((u.bytes+t.job.bytes-1)/t.job.bytes, (u.files+t.job.files-1)/t.job.files, 1)
-	if n > 1 && !t.format.slices() {
+	switch {
+	case u.bytes <= t.job.bytes && u.files <= t.job.files:
+		t.units = append(t.units, &u)
+	case t.format.slices():
+		t.units = append(t.units, t.slice(u)...)
+	default:
 		t.warn("its procedure cannot stop within a partition, so one above %s is a single job that commits in steps", units.Bytes(t.job.bytes))
-		n = 1
+		t.units = append(t.units, &u)
 	}
-	// A slice of single files would merge none.
-	n = max(min(n, u.files/2), 1)
+}
+
+// slice cuts a partition's work into equal parts. Each but the first has room to spare for the output of the one
+// before, and for a file that did not fit there. Without that, the last would leave some of the partition's files.
+func (t *table) slice(u unit) (slices []*unit) {
+	room := t.job
+	if room.bytes >= 4*t.small { // a smaller job has none to give
+		room.bytes = int64(float64(room.bytes-2*t.small) / (1 + float64(t.small)/float64(t.target)))
+	}
+	room.files -= min(parts(room.bytes, t.target)+1, room.files/2)
+	n := max(parts(u.bytes, room.bytes), parts(u.files, room.files))
+	n = max(min(n, u.files/2), 1) // a slice of single files would merge none
 	for left := u; n > 0; n-- {
-		slice := u
-		slice.files, slice.bytes = (left.files+n-1)/n, (left.bytes+n-1)/n
-		slice.after, slice.sliced = max((slice.bytes+t.target-1)/t.target, 1), slice.files < u.files
-		left.files, left.bytes = left.files-slice.files, left.bytes-slice.bytes
-		t.units = append(t.units, &slice)
+		s := u
+		s.files, s.bytes = parts(left.files, n), parts(left.bytes, n)
+		s.after, s.sliced = parts(s.bytes, t.target), s.files < u.files
+		if slices != nil {
+			s.spareFiles = slices[len(slices)-1].after + 1
+			s.spareBytes = min(s.spareFiles*t.small, u.bytes-left.bytes)
+		}
+		left.files, left.bytes = left.files-s.files, left.bytes-s.bytes
+		slices = append(slices, &s)
 	}
+	return slices
+}
+
+// groupBytes bounds what the procedure reads of one partition at a time.
+func (t *table) groupBytes(u *unit) int64 {
+	if u.sliced {
+		return u.bytes + u.spareBytes
+	}
+	return t.job.bytes
 }
 
 // pieces packs the units, which are ranked, into jobs. Those with deletes need other options, and so are kept apart.

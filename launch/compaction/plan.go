@@ -206,12 +206,13 @@ func spend(tables []*table, budget int64) {
 	slices.SortStableFunc(all, func(a, b entry) int { return cmp.Compare(b.yield, a.yield) })
 	left := budget
 	for _, e := range all {
-		if budget > 0 && e.bytes > left {
+		cost := e.bytes + e.spareBytes
+		if budget > 0 && cost > left {
 			if e.leaveOut(e.partition, "they are beyond the budget, in whole or in part"); e.bytes > budget {
 				e.warn("a partition that cannot be cut is larger than the whole budget, and so is never compacted")
 			}
 			continue
 		}
-		e.units, left = append(e.units, e.unit), left-e.bytes
+		e.units, left = append(e.units, e.unit), left-cost
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -90,9 +91,12 @@ func TestOnlyWhatPaysIsPlanned(t *testing.T) {
 		"fewer than 5 files under 1 M": func(t *compaction.Table) { t.Health.TargetFileSize = 2 * mib },
 		"is pending":                   func(t *compaction.Table) { t.Health.Clusterings = []catalog.Clustering{{Partitions: []string{"p=0"}}} },
 		"within the last 15m":          func(t *compaction.Table) { t.Health.Partitions[0].LastWrite = time.Now().Add(-14 * time.Minute) },
-		"earlier partition spec":       func(t *compaction.Table) { t.Health.Spec = 1 },
-		"cannot be written":            func(t *compaction.Table) { t.Health.Partitioning[0].Type = "long) OR (true" },
-		"bucket index":                 func(t *compaction.Table) { t.Health.Bucketed = true },
+		"compacted within the last 12 hours": func(t *compaction.Table) {
+			t.Health.Partitions[0].LastCompaction, t.Health.Partitions[0].Sizes[0].Compacted = time.Now().Add(-11*time.Hour), 97
+		},
+		"earlier partition spec": func(t *compaction.Table) { t.Health.Spec = 1 },
+		"cannot be written":      func(t *compaction.Table) { t.Health.Partitioning[0].Type = "long) OR (true" },
+		"bucket index":           func(t *compaction.Table) { t.Health.Bucketed = true },
 	} {
 		given := table(catalog.Iceberg, "t", many)
 		if plan := planOf(t, compaction.Config{}, given); len(plan.Pieces) != 1 {
@@ -101,6 +105,30 @@ func TestOnlyWhatPaysIsPlanned(t *testing.T) {
 		change(&given)
 		if plan := planOf(t, compaction.Config{}, given); len(plan.Pieces) > 0 || !strings.Contains(plan.String(), want) {
 			t.Errorf("want %q in\n%s", want, plan)
+		}
+	}
+}
+
+func TestOutputOfACompactionRestsOnlyForHours(t *testing.T) {
+	given := table(catalog.Delta, "t", files{Count: 101, Size: mib})
+	given.Health.Partitions[0].LastCompaction, given.Health.Partitions[0].Sizes[0].Compacted = time.Now().Add(-13*time.Hour), 101
+	if plan := planOf(t, compaction.Config{}, given); len(plan.Pieces) != 1 {
+		t.Error(plan)
+	}
+}
+
+func TestSlicesStayWithinAJobWithWhatTheySpare(t *testing.T) {
+	for _, target := range []int64{134 * mib, 512 * mib, 2 * gib} {
+		given, sum := table(catalog.Hudi, "t", files{Count: 5000, Size: 20 * mib}), int64(0)
+		given.TargetFileSize = target
+		for i, p := range planOf(t, compaction.Config{}, given).Pieces {
+			most, _ := strconv.ParseInt(p.Conf["hoodie.clustering.plan.strategy.max.bytes.per.group"], 10, 64)
+			if sum += most; most > 10*gib || most < p.Bytes {
+				t.Errorf("slice %d of %d bytes may take %d", i, p.Bytes, most)
+			}
+		}
+		if sum <= given.Health.Bytes {
+			t.Errorf("with a target of %d, the slices have nothing to spare", target)
 		}
 	}
 }

@@ -57,6 +57,9 @@ type unit struct {
 
 	deletes bool // it rewrites every file that has any
 	sliced  bool
+
+	// A slice may take so much more, since it cannot be told to pass over what the earlier ones have left small.
+	spareFiles, spareBytes int64
 }
 
 // survey returns the tables with all the work that pays.
@@ -150,6 +153,10 @@ func (t *table) heavyDeletes(in *catalog.Totals) bool {
 		(in.DeleteFiles-in.DeletionVectors >= t.cfg.PartitionFiles || 20*in.DeleteRecords >= in.Records && in.UncountedFiles == 0)
 }
 
+// rest is how long the files from a compaction trigger no other. The formats size their output by their
+// input, so files that were mostly footers become several that are still small. The next night merges those.
+const rest = 12 * time.Hour
+
 func (t *table) choose(now time.Time) {
 	switch h := &t.Health; {
 	case h.Bucketed:
@@ -165,14 +172,18 @@ func (t *table) choose(now time.Time) {
 	}
 	var (
 		tooFew  = fmt.Sprintf("they have fewer than %d files under %s", t.cfg.PartitionFiles, units.Bytes(t.small))
+		merged  = fmt.Sprintf("they were compacted within the last %.0f hours, and have little that is new", rest.Hours())
 		written = fmt.Sprintf("they were written within the last %s", t.cfg.Settle)
 	)
 	for i := range t.Health.Partitions {
 		p := &t.Health.Partitions[i]
-		u, small := t.measure(p)
+		u := t.measure(p)
+		small := t.smallFiles(p)
 		switch {
-		case small < t.cfg.PartitionFiles && !u.deletes:
+		case small.Files < t.cfg.PartitionFiles && !u.deletes:
 			t.leaveOut(p, tooFew)
+		case small.Files-small.Compacted < t.cfg.PartitionFiles && !u.deletes && now.Sub(p.LastCompaction) < rest:
+			t.leaveOut(p, merged)
 		case 2*u.after > u.files && !u.deletes:
 			t.leaveOut(p, "a rewrite would not halve their files")
 		case p.PendingFiles > 0 || t.isPending(p):
@@ -197,18 +208,31 @@ func (t *table) isPending(p *catalog.Partition) bool {
 	})
 }
 
-// measure returns the work on a partition, and how many small files it has.
-func (t *table) measure(p *catalog.Partition) (u unit, small int64) {
-	u = unit{partition: p, deletes: t.heavyDeletes(&p.Totals)}
+// smallFiles sums up a partition's size classes under t.small.
+func (t *table) smallFiles(p *catalog.Partition) (sum catalog.SizeClass) {
 	for _, class := range p.Sizes {
 		if class.Min < t.small {
-			u.files, u.bytes = u.files+class.Files, u.bytes+class.Bytes
+			sum.Files, sum.Bytes, sum.Compacted = sum.Files+class.Files, sum.Bytes+class.Bytes, sum.Compacted+class.Compacted
 		}
 	}
-	if small = u.files; u.deletes || t.format.rewritesAll() {
+	return sum
+}
+
+// deletesApplied reports whether all of a partition's files were compacted since its last write. Iceberg
+// keeps the newest equality deletes of a table without partitions until the commit after that.
+func deletesApplied(p *catalog.Partition) bool {
+	return p.LastCompaction.After(p.LastWrite) && p.DeleteFiles == p.EqualityDeletes &&
+		!slices.ContainsFunc(p.Sizes, func(class catalog.SizeClass) bool { return class.Compacted < class.Files })
+}
+
+// measure returns the work on a partition.
+func (t *table) measure(p *catalog.Partition) unit {
+	small := t.smallFiles(p)
+	u := unit{partition: p, files: small.Files, bytes: small.Bytes, deletes: t.heavyDeletes(&p.Totals) && !deletesApplied(p)}
+	if u.deletes || t.format.rewritesAll() {
 		u.files, u.bytes = p.Files+p.DeleteFiles, p.Bytes+p.DeleteBytes
 	}
 	u.bytes += p.LogBytes
-	u.after = max((u.bytes+t.target-1)/t.target, 1)
-	return u, small
+	u.after = parts(u.bytes, t.target)
+	return u
 }

@@ -26,13 +26,13 @@ func TestJobsFitARealQueue(t *testing.T) {
 	must(t, err)
 
 	table, limit := compaction.Table{Name: "lake.db.t", NoOtherWriter: true}, l.health("lake.db.t").Bytes/2+1
-	c := l.compactor(compaction.Config{Job: job, Queue: queue, MaxJobBytes: limit, PartitionFiles: 4, Launcher: launchtest.New(t, auto.Config())})
+	c := l.compactor(compaction.Config{Job: job, Queue: queue, MaxJobBytes: limit, PartitionFiles: 3, Launcher: launchtest.New(t, auto.Config())})
 	plan := l.plan(c, table)
 	if len(plan.Pieces) != 3 || plan.Pieces[0].Files != 6 || !strings.Contains(plan.Pieces[2].Statements[0], "rewrite_manifests") {
 		t.Fatal(plan)
 	}
 	report, err := c.Run(t.Context(), plan)
-	if err != nil || report.Tables[0].After.Files > 3 || report.Tables[0].After.Manifests != 1 || len(l.plan(c, table).Pieces) > 0 {
+	if err != nil || report.Tables[0].After.Files != 1 || report.Tables[0].After.Manifests != 1 || len(l.plan(c, table).Pieces) > 0 {
 		t.Errorf("%v\n%s\n%+v", err, report, report.Tables)
 	}
 }

@@ -27,7 +27,7 @@ const (
 // Uncounted stands for a number of records that the metadata does not give.
 const Uncounted = -1
 
-// Files are one or more files of one kind and size class, which all have or all
+// Files are one or more files of one kind, size class and origin, which all have or all
 // lack a count of their records.
 type Files struct {
 	Kind                  Kind
@@ -35,6 +35,9 @@ type Files struct {
 
 	// Written is when the newest was, in milliseconds since 1970, or 0.
 	Written int64
+
+	// Compacted says that a compaction wrote them.
+	Compacted bool
 }
 
 // Plausible reports whether a file could have this size and so many records. The
@@ -59,7 +62,11 @@ func Class(bytes int64) int {
 
 // Add counts files in t.
 func Add(t *catalog.Totals, f Files) {
-	Touch(t, f.Written)
+	if f.Compacted {
+		Touch(&t.LastCompaction, f.Written)
+	} else {
+		Touch(&t.LastWrite, f.Written)
+	}
 	switch f.Kind {
 	case Log:
 		t.LogFiles += f.Count
@@ -71,10 +78,10 @@ func Add(t *catalog.Totals, f Files) {
 	}
 }
 
-// Touch notes a write at a time in milliseconds since 1970. One that JSON cannot hold is garbled.
-func Touch(t *catalog.Totals, at int64) {
-	if 0 < at && at < 1<<47 && at > t.LastWrite.UnixMilli() {
-		t.LastWrite = time.UnixMilli(at).UTC()
+// Touch moves last forward to a time in milliseconds since 1970. One that JSON cannot hold is garbled.
+func Touch(last *time.Time, at int64) {
+	if 0 < at && at < 1<<47 && at > last.UnixMilli() {
+		*last = time.UnixMilli(at).UTC()
 	}
 }
 
@@ -113,6 +120,9 @@ func addData(t *catalog.Totals, f Files) {
 	if class+1 < len(bounds) {
 		size.Max = bounds[class+1]
 	}
+	if f.Compacted {
+		size.Compacted = f.Count
+	}
 	addSize(t, size)
 }
 
@@ -131,6 +141,7 @@ func addSize(t *catalog.Totals, size catalog.SizeClass) {
 	}
 	t.Sizes[i].Files += size.Files
 	t.Sizes[i].Bytes += size.Bytes
+	t.Sizes[i].Compacted += size.Compacted
 }
 
 // Merge counts other's files in t.
@@ -154,7 +165,8 @@ func Merge(t, other *catalog.Totals) {
 	t.LogFiles += other.LogFiles
 	t.LogBytes += other.LogBytes
 	t.PendingFiles += other.PendingFiles
-	Touch(t, other.LastWrite.UnixMilli())
+	Touch(&t.LastWrite, other.LastWrite.UnixMilli())
+	Touch(&t.LastCompaction, other.LastCompaction.UnixMilli())
 }
 
 // Health orders the partitions, which it keeps, and sums them up.

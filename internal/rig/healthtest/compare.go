@@ -43,7 +43,7 @@ func Compare(tb testing.TB, got catalog.Health, want laketest.Table) {
 		}
 		ours[partitionOf(got.Format, f)] = p.Totals
 	}
-	if diff := cmp.Diff(theirs, ours, cmpopts.IgnoreFields(catalog.Totals{}, "Sizes", "LastWrite")); diff != "" || len(ours) != len(got.Partitions)+1 {
+	if diff := cmp.Diff(theirs, ours, cmpopts.IgnoreFields(catalog.Totals{}, "Sizes", "LastWrite", "LastCompaction")); diff != "" || len(ours) != len(got.Partitions)+1 {
 		tb.Errorf("totals of %d partitions (-engine +Slipway):\n%s", len(got.Partitions), diff)
 	}
 }

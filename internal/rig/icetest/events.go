@@ -19,7 +19,10 @@ import (
 
 // WriteEvents writes db.events into the warehouse of a Hadoop catalog, with data files. Each
 // commit adds 50 rows to each partition of shop, with a customer and an amount below 10,000.
-func WriteEvents(tb testing.TB, warehouse string, commits, shops int) {
+// With no shops, the table has no partitions, and each commit one file.
+//
+// Then each of the deleted customers gets a commit of equality deletes, which Spark cannot write.
+func WriteEvents(tb testing.TB, warehouse string, commits, shops int, deleted ...int64) {
 	tb.Helper()
 	check := func(err error) {
 		if err != nil {
@@ -31,6 +34,9 @@ func WriteEvents(tb testing.TB, warehouse string, commits, shops int) {
 		fields = append(fields, iceberg.NestedField{ID: i + 1, Name: name, Type: iceberg.PrimitiveTypes.Int64})
 	}
 	spec := iceberg.NewPartitionSpec(iceberg.PartitionField{SourceIDs: []int{1}, FieldID: 1000, Name: "shop", Transform: iceberg.IdentityTransform{}})
+	if shops == 0 {
+		spec, shops = *iceberg.UnpartitionedSpec, 1
+	}
 	lake := &folder{dir: filepath.Join(warehouse, "db", "events")}
 	var err error
 	lake.metadata, err = table.NewMetadata(iceberg.NewSchema(0, fields...), &spec, table.UnsortedSortOrder, lake.dir, nil)
@@ -49,6 +55,17 @@ func WriteEvents(tb testing.TB, warehouse string, commits, shops int) {
 		batches, err := array.NewRecordReader(schema, []arrow.RecordBatch{rows.NewRecordBatch()})
 		check(err)
 		events, err = events.Append(tb.Context(), batches, nil)
+		check(err)
+	}
+	for _, customer := range deleted {
+		for shop := range int64(shops) {
+			for column, value := range []int64{shop, customer, 0} {
+				rows.Field(column).(*array.Int64Builder).Append(value)
+			}
+		}
+		batch, change := rows.NewRecordBatch(), events.NewTransaction()
+		check(change.CommitEqualityDeletes(tb.Context(), []int{1, 2}, func(yield func(arrow.RecordBatch, error) bool) { yield(batch, nil) }, nil))
+		events, err = change.Commit(tb.Context())
 		check(err)
 	}
 }

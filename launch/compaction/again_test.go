@@ -1,0 +1,111 @@
+package compaction_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/slipway/slipway/catalog"
+	"github.com/slipway/slipway/internal/rig/icetest"
+	"github.com/slipway/slipway/launch/compaction"
+)
+
+// A trial is a table that a run might leave with work for a second plan.
+type trial struct {
+	compaction.Table
+
+	slices int64 // how many jobs its bytes are to need
+	leaves func(catalog.Health) bool
+}
+
+// footers selects so many rows in a file each, which is nearly all footer.
+func footers(files int) string {
+	columns := make([]string, 30)
+	for i := range columns {
+		columns[i] = fmt.Sprint("id + ", i, " c", i)
+	}
+	return fmt.Sprintf("SELECT id, %s FROM range(0, %d, 1, %[2]d)", strings.Join(columns, ", "), files)
+}
+
+func fiveInOnePartition(h catalog.Health) bool {
+	return slices.ContainsFunc(h.Partitions, func(p catalog.Partition) bool { return p.Files >= 5 })
+}
+
+// try runs the trials' plans in one JVM, and wants the same rows and no second plan.
+func (l *lake) try(trials ...trial) {
+	var (
+		compactors            []*compaction.Compactor
+		statements, checksums []string
+		conf                  map[string]string
+	)
+	for _, trial := range trials {
+		cfg := compaction.Config{PartitionFiles: 5}
+		if trial.slices > 0 {
+			cfg.MaxJobBytes = l.health(trial.Name).Bytes/trial.slices + 1
+		}
+		c := l.compactor(cfg)
+		plan := l.plan(c, trial.Table)
+		if compactors = append(compactors, c); int64(len(plan.Pieces)) < max(trial.slices, 1) {
+			l.Fatal(plan)
+		}
+		for _, piece := range plan.Pieces {
+			statements, conf = append(statements, piece.Statements...), piece.Conf
+		}
+		checksums = append(checksums, "SELECT count(*), bit_xor(xxhash64(*)) FROM "+trial.Name)
+	}
+	lines := l.sql(l.T, conf, slices.Concat(checksums, statements, checksums)...)
+	if before, after := lines[:len(trials)], lines[len(lines)-len(trials):]; !slices.Equal(before, after) {
+		l.Errorf("the rows were %s, and are now %s", before, after)
+	}
+	for i, trial := range trials {
+		if h, again := l.health(trial.Name), l.plan(compactors[i], trial.Table); !trial.leaves(h) || len(again.Pieces) > 0 {
+			l.Errorf("%s is left with %+v, and the plan\n%s", trial.Name, h.Partitions, again)
+		}
+	}
+}
+
+func TestSecondPlanIsEmptyOnIceberg(t *testing.T) {
+	l := newLake(t, catalog.Iceberg)
+	deleted := make([]int64, 20)
+	for i := range deleted {
+		deleted[i] = int64(i)
+	}
+	icetest.WriteEvents(t, l.dir, 20, 3, deleted...)
+	icetest.WriteEvents(t, filepath.Join(l.dir, "flat"), 20, 0, deleted...)
+	l.sql(t, nil, slices.Concat(
+		[]string{"CREATE TABLE lake.db.sliced (id long)", "CREATE TABLE lake.db.footers AS " + footers(80), "CREATE TABLE lake.db.evolved AS SELECT id, id % 2 p FROM range(0, 8, 1, 2)"},
+		slices.Repeat([]string{"INSERT INTO lake.db.sliced SELECT id FROM range(0, 180, 1, 20)"}, 3),
+		[]string{"ALTER TABLE lake.db.evolved ADD PARTITION FIELD p", "INSERT INTO lake.db.evolved VALUES (3, 0)"},
+		slices.Repeat([]string{"INSERT INTO lake.db.evolved VALUES (1, 0), (2, 1)"}, 4),
+	)...)
+	l.try(
+		trial{compaction.Table{Name: "lake.db.sliced"}, 8, func(h catalog.Health) bool { return h.Files < 5 }},
+		trial{compaction.Table{Name: "lake.db.footers", TargetFileSize: 90 << 10}, 0, fiveInOnePartition},
+		trial{compaction.Table{Name: "lake.db.evolved"}, 0, fiveInOnePartition},
+		trial{compaction.Table{Name: "lake.db.events"}, 0, func(h catalog.Health) bool { return h.DeleteFiles == 0 && h.Records < 3000 }},
+		trial{compaction.Table{Name: "lake.flat.db.events"}, 0, func(h catalog.Health) bool { return h.Files == 1 && h.Records < 1000 }},
+	)
+}
+
+func TestSecondPlanIsEmptyOnDelta(t *testing.T) {
+	l := newLake(t, catalog.Delta)
+	name := "delta.`" + l.dir + "/t`"
+	l.sql(t, nil, "CREATE TABLE "+name+" USING delta AS "+footers(80))
+	l.try(trial{compaction.Table{Name: name, TargetFileSize: 90 << 10}, 0, fiveInOnePartition})
+}
+
+func TestSecondPlanIsEmptyOnHudi(t *testing.T) {
+	l := newLake(t, catalog.Hudi)
+	table := compaction.Table{Name: filepath.Join(l.dir, "t"), TargetFileSize: 2 << 20, NoOtherWriter: true}
+	l.sql(t, map[string]string{"spark.hoodie.write.table.version": "9"},
+		fmt.Sprintf("CREATE TABLE t (id long) USING hudi LOCATION '%s'", table.Name), "INSERT INTO t SELECT id FROM range(0, 48, 1, 48)")
+	c := l.compactor(compaction.Config{PartitionFiles: 5, MaxJobBytes: l.health(table.Name).Bytes - 1})
+	plan := l.plan(c, table)
+	report, err := c.Run(t.Context(), plan)
+	h := l.health(table.Name)
+	if err != nil || len(plan.Pieces) != 2 || h.Files < 5 || h.Sizes[0].Compacted != h.Files || !h.LastWrite.IsZero() || len(l.plan(c, table).Pieces) > 0 {
+		t.Errorf("%v\n%s\n%s\n%+v", err, plan, report, h.Totals)
+	}
+}
