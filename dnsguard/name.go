@@ -29,6 +29,7 @@ type name struct {
 	lastUsed time.Time
 
 	asking    bool
+	outdated  bool // Refresh was called since the last lookup began
 	askedAt   time.Time
 	endedAt   time.Time // of the last lookup
 	refreshAt time.Time
@@ -142,7 +143,7 @@ func (n *name) advanceLocked(now time.Time) {
 		n.wanted, n.lastUsed = true, now
 	}
 	if !n.asking && !now.Before(n.refreshAt) && (n.wanted || n.pins > 0) {
-		n.asking, n.askedAt, n.wanted = true, now, false
+		n.asking, n.askedAt, n.wanted, n.outdated = true, now, false, false
 		n.guard.lookups.Go(n.refresh)
 	}
 	n.cached.Store(n.resultLocked(now))

@@ -33,6 +33,9 @@ func (n *name) refresh() {
 		change = n.acceptLocked(answer, now)
 	}
 	n.asking, n.endedAt = false, now
+	if n.outdated {
+		n.hurryLocked(now)
+	}
 	n.advanceLocked(now)
 	n.broadcastLocked()
 	n.mu.Unlock()
@@ -89,6 +92,18 @@ func (n *name) announce(c Change) {
 	if len(c.Added)+len(c.Removed) > 0 {
 		n.guard.metrics.changes.Add(context.Background(), 1)
 		n.guard.cfg.Logger.Info("addresses changed", "host", n.host, "added", c.Added, "removed", c.Removed)
+	}
+}
+
+// Refresh resolves host again without waiting for its TTL, at most once in
+// [Config.MinTTL]. It is for a caller that hears of changes, as from a service
+// registry. It does not block, and ignores a name that is not cached.
+func (g *Guard) Refresh(host string) {
+	if n := g.find(host); n != nil {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		n.outdated = true // a lookup in flight may have missed the change
+		n.hurryLocked(time.Now())
 	}
 }
 

@@ -49,6 +49,32 @@ func TestOutageRetiresNothing(t *testing.T) {
 	})
 }
 
+func TestRefreshDoesNotWaitForTheTTL(t *testing.T) {
+	inWorld(t, dnsguard.Config{}, func(t *testing.T, w *world) {
+		w.Refresh(host)
+		pass(time.Second)
+		want(t, "lookups of a name that is not cached", w.asked(), 0)
+
+		changes := w.watch()
+		changes()
+		w.set("B")
+		for range 100 {
+			w.Refresh(host)
+		}
+		pass(2500 * time.Millisecond)
+		want(t, "changes", changes(), "+B-A")
+		want(t, "lookups", w.asked(), 2)
+
+		w.with(func() { w.delay = 100 * time.Millisecond })
+		w.Refresh(host)
+		pass(50 * time.Millisecond)
+		w.set("C")
+		w.Refresh(host)
+		pass(1100 * time.Millisecond)
+		want(t, "a change during a lookup", changes(), "+C-B")
+	})
+}
+
 func TestVanishedNameIsHeld(t *testing.T) {
 	inWorld(t, dnsguard.Config{}, func(t *testing.T, w *world) {
 		changes, conn := w.watch(), w.dial()

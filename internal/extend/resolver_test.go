@@ -14,9 +14,6 @@ import (
 	"github.com/slipway/slipway/internal/rig/webtest"
 )
 
-// The registry cannot tell a Guard of a move, so the TTL decides how soon one is seen.
-const serviceTTL = 20 * time.Millisecond
-
 // serviceRegistry is a resolver that knows one address for each service.
 type serviceRegistry struct{ addrs sync.Map }
 
@@ -24,7 +21,7 @@ func (r *serviceRegistry) register(host string, addr netip.Addr) { r.addrs.Store
 
 func (r *serviceRegistry) Resolve(_ context.Context, host string) (dnsguard.Answer, error) {
 	// An unknown service is an empty answer. An error would mean that the registry is down.
-	answer := dnsguard.Answer{TTL: serviceTTL}
+	answer := dnsguard.Answer{TTL: time.Hour}
 	if addr, ok := r.addrs.Load(host); ok {
 		answer.Addrs = []netip.Addr{addr.(netip.Addr)}
 	}
@@ -41,7 +38,7 @@ func TestClientFollowsOwnResolver(t *testing.T) {
 
 	var services serviceRegistry
 	services.register("orders.test", primary.Addr)
-	guard, err := dnsguard.New(dnsguard.Config{Resolver: &services, MinTTL: serviceTTL})
+	guard, err := dnsguard.New(dnsguard.Config{Resolver: &services, MinTTL: 20 * time.Millisecond})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -74,6 +71,7 @@ func TestClientFollowsOwnResolver(t *testing.T) {
 
 	// The primary stays up, so only the Guard can take the client off it.
 	services.register("orders.test", standby.Addr)
+	guard.Refresh("orders.test")
 	wait.For(t, "the primary's connection to close", func() bool { return primary.Open.Load() == 0 })
 	get(2, 1)
 }
