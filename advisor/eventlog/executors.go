@@ -20,52 +20,47 @@ func (r *replay) executor(id []byte) *executor {
 	return e
 }
 
-func (r *replay) executorAdded() {
-	var (
-		id        []byte
-		host      string
-		at, cores int64
-	)
+// An executorChange is the event of one that has joined or left.
+type executorChange struct {
+	id           []byte
+	at, cores    int64
+	host, reason string
+}
+
+func (r *replay) executorChange() (c executorChange) {
 	for key := range r.fields {
 		switch string(key) {
 		case "Timestamp":
-			at = r.stamp()
+			c.at = r.stamp()
 		case "Executor ID":
-			id = r.bytes()
+			c.id = r.bytes()
+		case "Removed Reason":
+			c.reason = strings.TrimSpace(r.text())
 		case "Executor Info":
 			for key := range r.fields {
 				switch string(key) {
 				case "Host":
-					host = r.text()
+					c.host = r.text()
 				case "Total Cores":
-					cores = r.int()
+					c.cores = r.int()
 				}
 			}
 		}
 	}
-	e := r.executor(id)
-	e.Host, e.Cores, e.added = host, cores, at
-	r.reach(ExecutorsReady, at)
+	return c
+}
+
+func (r *replay) executorAdded() {
+	c := r.executorChange()
+	e := r.executor(c.id)
+	e.Host, e.Cores, e.added = c.host, c.cores, c.at
+	r.reach(ExecutorsReady, c.at)
 }
 
 func (r *replay) executorRemoved() {
-	var (
-		id     []byte
-		reason string
-		at     int64
-	)
-	for key := range r.fields {
-		switch string(key) {
-		case "Timestamp":
-			at = r.stamp()
-		case "Executor ID":
-			id = r.bytes()
-		case "Removed Reason":
-			reason = strings.TrimSpace(r.text())
-		}
-	}
-	if e := r.executor(id); e.removed == 0 { // Spark may say it twice
-		e.removed, e.Removed = at, reason
+	c := r.executorChange()
+	if e := r.executor(c.id); e.removed == 0 { // Spark may say it twice
+		e.removed, e.Removed = c.at, c.reason
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/slipway/slipway/examples/internal/terminal"
 	"github.com/slipway/slipway/launch"
 	"github.com/slipway/slipway/launch/compaction"
 )
@@ -40,7 +41,6 @@ type options struct {
 
 func parseFlags(args []string, stdout io.Writer) (o options, _ error) {
 	flags := flag.NewFlagSet("compact", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
 	flags.BoolVar(&o.run, "run", false, "run the plan")
 	flags.BoolVar(&o.json, "json", false, "print the plan and the report as JSON")
 	flags.BoolVar(&o.verbose, "verbose", false, "also print each job's settings and statements")
@@ -73,15 +73,11 @@ func parseFlags(args []string, stdout io.Writer) (o options, _ error) {
 	deadline := flags.String("deadline", "", "end before this `TIME`: the next 06:00, or 2026-03-29T06:00:00+02:00")
 	zone := flags.String("zone", "Local", "the time `ZONE`, such as Europe/Berlin")
 
-	err := flags.Parse(args)
+	err := terminal.Parse(flags, args, usage, stdout)
 	if o.tables = flags.Args(); o.config.Settle == 0 {
 		o.config.Settle = -1
 	}
 	switch {
-	case errors.Is(err, flag.ErrHelp):
-		fmt.Fprint(stdout, usage)
-		flags.SetOutput(stdout)
-		flags.PrintDefaults()
 	case err != nil:
 	case len(o.tables) == 0:
 		err = errors.New("give a table; --help says more")

@@ -70,7 +70,6 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status i
 
 func parseFlags(args []string, stdout io.Writer) (o options, _ error) {
 	flags := flag.NewFlagSet("doctor", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
 	flags.BoolVar(&o.json, "json", false, "print JSON")
 	flags.BoolVar(&o.fix, "fix", false, "print the fixed script, and the findings on standard error")
 	flags.BoolVar(&o.preflight, "preflight", false, "also check the job's files, catalogs, ticket and queue")
@@ -87,17 +86,13 @@ func parseFlags(args []string, stdout io.Writer) (o options, _ error) {
 	flags.Func("container-mib", "the queue's largest container, in `MiB`", count(&o.given.Queue.Container.MiB))
 	flags.Func("table", "the `PATH` of a table that the job reads; may be repeated", appendTo(&o.tables))
 	flags.Func("suppress", "drop the findings of a `RULE`, or of RULE:KEY; may be repeated", appendTo(&o.given.Suppress))
-	err := flags.Parse(args)
+	err := terminal.Parse(flags, args, usage, stdout)
 	if o.file = flags.Arg(0); err == nil && flags.NArg() > 1 { // flags may follow the file
-		if err = flags.Parse(flags.Args()[1:]); err == nil && flags.NArg() > 0 {
+		if err = terminal.Parse(flags, flags.Args()[1:], usage, stdout); err == nil && flags.NArg() > 0 {
 			err = errors.New("give only one file")
 		}
 	}
 	switch {
-	case errors.Is(err, flag.ErrHelp):
-		fmt.Fprint(stdout, usage)
-		flags.SetOutput(stdout)
-		flags.PrintDefaults()
 	case err != nil:
 	case o.baseline != "" && o.eventLog == "":
 		err = errors.New("--compare needs --event-log")

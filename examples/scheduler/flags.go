@@ -3,11 +3,11 @@ package main
 import (
 	"errors"
 	"flag"
-	"fmt"
 	"io"
 	"os"
 	"time"
 
+	"github.com/slipway/slipway/examples/internal/terminal"
 	"github.com/slipway/slipway/launch/compaction"
 )
 
@@ -37,7 +37,6 @@ type options struct {
 
 func (o *options) parse(args []string, stdout io.Writer) error {
 	flags := flag.NewFlagSet("scheduler", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
 	flags.DurationVar(&o.interval, "every", time.Hour, "run each job at this `INTERVAL`")
 	flags.DurationVar(&o.drain, "drain", time.Minute, "on SIGTERM, kill the jobs that still run after this `TIME`")
 	flags.StringVar(&o.listen, "listen", "127.0.0.1:9464", "serve /metrics at this `ADDRESS`")
@@ -51,13 +50,9 @@ func (o *options) parse(args []string, stdout io.Writer) error {
 	flags.DurationVar(&o.compactInterval, "compact-every", 24*time.Hour, "plan a compaction at this `INTERVAL`")
 	flags.DurationVar(&o.compaction.Settle, "settle", 15*time.Minute, "leave out partitions that were written within this `TIME`; a negative one takes all")
 	flags.StringVar(&o.loadFile, "load", "", "choose compaction's window by the past load in this CSV `FILE`, which is read for each plan")
-	err := flags.Parse(args)
+	err := terminal.Parse(flags, args, usage, stdout)
 	o.dsn, o.scripts = os.Getenv("SLIPWAY_DSN"), flags.Args()
 	switch {
-	case errors.Is(err, flag.ErrHelp):
-		fmt.Fprint(stdout, usage)
-		flags.SetOutput(stdout)
-		flags.PrintDefaults()
 	case err != nil:
 	case o.dsn == "":
 		err = errors.New("set SLIPWAY_DSN; --help says more")

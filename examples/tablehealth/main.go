@@ -71,7 +71,6 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status i
 
 func parseFlags(args []string, stdout io.Writer) (o options, _ error) {
 	flags := flag.NewFlagSet("tablehealth", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
 	flags.BoolVar(&o.json, "json", false, "print all figures as JSON")
 	flags.IntVar(&o.partitions, "partitions", 10, "list the `N` partitions with the most small files")
 	flags.DurationVar(&o.timeout, "timeout", 10*time.Minute, "give up after this long")
@@ -83,14 +82,9 @@ func parseFlags(args []string, stdout io.Writer) (o options, _ error) {
 		o.conf, malformed = append(o.conf, launch.Setting{Key: key, Value: value}), malformed || !ok
 		return nil
 	})
-	switch err := flags.Parse(args); {
-	case errors.Is(err, flag.ErrHelp):
-		fmt.Fprint(stdout, usage)
-		flags.SetOutput(stdout)
-		flags.PrintDefaults()
-		return o, err
+	switch err := terminal.Parse(flags, args, usage, stdout); {
 	case err != nil:
-		return o, fmt.Errorf("%w; see --help", err)
+		return o, err
 	case malformed:
 		return o, errors.New("--conf takes KEY=VALUE")
 	case o.partitions < 0 || o.timeout <= 0:

@@ -1,4 +1,4 @@
-// Package terminal is what the example programs share of printing.
+// Package terminal is what the example programs share of reading flags and printing.
 package terminal
 
 import "regexp"
