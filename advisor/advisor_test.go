@@ -160,7 +160,7 @@ func TestRulesAreAddedDisabledAndSuppressed(t *testing.T) {
 func TestRuleThatPanicsSilencesNoOther(t *testing.T) {
 	broken := advisor.Rule{ID: "broken", Run: func(advisor.Input) ([]advisor.Finding, error) { panic("oops") }}
 	in := advisor.Input{Job: parse(t, "spark-submit --driver-memory 1.5g a.py"), Spark: spark35}
-	if got := advisor.Check(in, append(advisor.Rules(), broken)...).Run(t.Context()); got.Status != launch.Failed || !errors.Is(got.Cause, advisor.ErrMistake) {
+	if got := advisor.Check(in, append(advisor.Rules(), broken)...).Run(t.Context()); got.Status != launch.Failed || !errors.Is(got.Err, advisor.ErrMistake) {
 		t.Errorf("got %s", got)
 	}
 }

@@ -35,7 +35,7 @@ func Check(in Input, rules ...Rule) launch.Check {
 				}
 			}
 			if found != nil {
-				v := launch.Verdict{Status: []launch.Status{launch.Failed, launch.Warned}[i], Detail: strings.Join(found, "; "), Cause: ErrMistake}
+				v := launch.Verdict{Status: []launch.Status{launch.Failed, launch.Warned}[i], Detail: strings.Join(found, "; "), Err: ErrMistake}
 				if fixes != nil {
 					v.Remedy = "To fix it, " + strings.Join(fixes, "; ")
 				}

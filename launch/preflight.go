@@ -129,8 +129,8 @@ func (l *Launcher) runChecks(ctx context.Context, checks []Check) []Verdict {
 			}
 		}
 		v := &verdicts[i]
-		if v.Detail == "" && v.Cause != nil {
-			v.Detail = v.Cause.Error()
+		if v.Detail == "" && v.Err != nil {
+			v.Detail = v.Err.Error()
 		}
 		// Only a login may have nothing to say.
 		if v.Check = checks[i].Name; !slices.Contains([]Status{Passed, Warned, Failed, Skipped}, v.Status) && (v.Check != "login" || v.Status != "" || v.Detail != "") {

@@ -70,7 +70,7 @@ func TestRefusedJobNeverReachesSpark(t *testing.T) {
 func TestCallersOverrideAnyCheck(t *testing.T) {
 	cause := errors.New("the cause")
 	check := func(name string, status launch.Status) launch.Check {
-		return launch.Check{Name: name, Run: func(context.Context) launch.Verdict { return launch.Verdict{Status: status, Cause: cause} }}
+		return launch.Check{Name: name, Run: func(context.Context) launch.Verdict { return launch.Verdict{Status: status, Err: cause} }}
 	}
 	cfg := launch.Config{SparkHome: fakeHome(t), Checks: func(launch.Job) []launch.Check {
 		return []launch.Check{check("a", launch.Failed), check("b", launch.Warned), check("c", launch.Passed), {Name: "nil Run"}}
@@ -111,7 +111,7 @@ func TestBrokenCommandIsRefused(t *testing.T) {
 
 func TestCheckThatGivesNoAnswerCanRefuse(t *testing.T) {
 	for want, run := range map[string]func(context.Context) launch.Verdict{
-		`the status "": no input`: func(context.Context) launch.Verdict { return launch.Verdict{Cause: errors.New("no input")} },
+		`the status "": no input`: func(context.Context) launch.Verdict { return launch.Verdict{Err: errors.New("no input")} },
 		"it panicked":             func(context.Context) launch.Verdict { panic("oops") },
 	} {
 		launcher, err := launch.New(launch.Config{

@@ -23,8 +23,8 @@ type Verdict struct {
 	Detail string `json:"detail"` // what was found, or why the check could not run
 	Remedy string `json:"remedy,omitempty"`
 
-	// Cause is any error for [errors.Is] to find, such as kerberos.ErrExpired. It may be nil.
-	Cause error `json:"-"`
+	// Err is any error for [errors.Is] to find, such as kerberos.ErrExpired. It may be nil.
+	Err error `json:"-"`
 }
 
 func (v Verdict) String() string {
@@ -54,8 +54,8 @@ func (e *RefusedError) Error() string {
 // Unwrap returns the causes of the checks that failed.
 func (e *RefusedError) Unwrap() (causes []error) {
 	for _, v := range e.Verdicts {
-		if v.Status == Failed && v.Cause != nil {
-			causes = append(causes, v.Cause)
+		if v.Status == Failed && v.Err != nil {
+			causes = append(causes, v.Err)
 		}
 	}
 	return causes

@@ -48,13 +48,7 @@ type Sink[T any] struct {
 // Open fails if no node is up, or if one that answers refuses the credentials
 // or has a table that does not fit T. Unless [Config.AtLeastOnce] is set, it
 // returns an [*UnsafeTableError] if a retry could duplicate rows.
-func Open[T any](ctx context.Context, cfg Config) (*Sink[T], error) {
-	return OpenFormat(ctx, cfg, gorows.Bind[T])
-}
-
-// OpenFormat is [Open] for this package's sub-packages, which bring their own
-// encoding of T.
-func OpenFormat[T any](ctx context.Context, cfg Config, format native.Format[T]) (_ *Sink[T], err error) {
+func Open[T any](ctx context.Context, cfg Config) (_ *Sink[T], err error) {
 	target, err := cfg.resolve()
 	if err != nil {
 		return nil, fmt.Errorf("sink: %w", err)
@@ -72,7 +66,7 @@ func OpenFormat[T any](ctx context.Context, cfg Config, format native.Format[T])
 		}
 		target.Guard = s.ownGuard
 	}
-	v := &vetter[T]{format: format, cfg: target}
+	v := &vetter[T]{format: native.FormatIn(ctx, gorows.Bind[T]), cfg: target}
 	target.Vet = v.vet
 	if s.cluster, err = cluster.Open(ctx, target); err != nil {
 		s.closeGuard()

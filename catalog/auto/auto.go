@@ -53,8 +53,8 @@ type Config struct {
 
 // Load loads one table, given as for [Locate], through a catalog that it opens and
 // closes. The settings may be nil for a path. To load many, keep a catalog from [New].
-func Load(ctx context.Context, settings map[string]string, table string, cfg Config) (catalog.Table, error) {
-	spec, name, err := Locate(settings, table)
+func Load(ctx context.Context, conf map[string]string, table string, cfg Config) (catalog.Table, error) {
+	spec, name, err := Locate(conf, table)
 	if err != nil {
 		return nil, err
 	}

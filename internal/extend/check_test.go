@@ -20,7 +20,7 @@ func exportCheck(job launch.Job) launch.Check {
 	return launch.Check{Name: "export", Run: func(context.Context) launch.Verdict {
 		switch _, err := os.Stat(job.Path("_SUCCESS")); {
 		case errors.Is(err, fs.ErrNotExist):
-			return launch.Verdict{Status: launch.Failed, Detail: err.Error(), Remedy: "Wait for the export", Cause: errExportPending}
+			return launch.Verdict{Status: launch.Failed, Detail: err.Error(), Remedy: "Wait for the export", Err: errExportPending}
 		case err != nil:
 			// Not being able to look is no reason to refuse the job.
 			return launch.Verdict{Status: launch.Skipped, Detail: err.Error()}

@@ -81,3 +81,13 @@ func Certain(err error) error {
 	}
 	return nil
 }
+
+var remedies = map[error]string{
+	ErrExpired:        "Run kinit, or log in from a keytab",
+	ErrClockSkew:      "Set this host's clock, and keep it right with NTP",
+	ErrUnknownService: "Give the server by the host name in its principal, or correct that principal",
+	ErrRejected:       "Check the principal's name, and export the keytab again if its password has changed",
+}
+
+// Remedy says what to do about an error that is [Certain], and else nothing.
+func Remedy(err error) string { return remedies[Certain(err)] }

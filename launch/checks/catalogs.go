@@ -17,7 +17,6 @@ import (
 	"github.com/slipway/slipway/catalog/auto"
 	"github.com/slipway/slipway/internal/krb"
 	"github.com/slipway/slipway/launch"
-	"github.com/slipway/slipway/launch/kerberos"
 )
 
 const catalogKey = "spark.sql.catalog."
@@ -66,7 +65,7 @@ func (s subject) catalog(ctx context.Context, spec auto.Spec) launch.Verdict {
 		}
 	}
 	all, detail := errors.Join(errs...), strings.Join(problems, "; ")
-	remedy := cmp.Or(kerberos.Remedy(all), "Start the server, or correct "+s.where(spec.URIKey))
+	remedy := cmp.Or(krb.Remedy(all), "Start the server, or correct "+s.where(spec.URIKey))
 	switch {
 	case all == nil:
 		return launch.Verdict{Status: launch.Passed, Detail: strings.Join(spec.URIs, ", ") + " answers"}
@@ -80,8 +79,8 @@ func (s subject) catalog(ctx context.Context, spec auto.Spec) launch.Verdict {
 		remedy = "Correct the credentials in " + catalogKey + spec.Name
 	}
 	v := s.unreachable(detail, remedy, s.needs(spec))
-	if v.Cause = krb.Certain(all); errors.Is(all, catalog.ErrUnavailable) {
-		v.Cause = catalog.ErrUnavailable
+	if v.Err = krb.Certain(all); errors.Is(all, catalog.ErrUnavailable) {
+		v.Err = catalog.ErrUnavailable
 	}
 	return v
 }

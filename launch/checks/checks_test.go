@@ -135,7 +135,7 @@ func TestWarehouseAndTables(t *testing.T) {
 	}
 
 	job, _ := launch.ParseArgs(strings.Fields(in(dir) + " app.py"))
-	if v := checks.Table(job, "lake.db.new").Run(t.Context()); v.Status != launch.Failed || !errors.Is(v.Cause, catalog.ErrNotFound) {
+	if v := checks.Table(job, "lake.db.new").Run(t.Context()); v.Status != launch.Failed || !errors.Is(v.Err, catalog.ErrNotFound) {
 		t.Errorf("a table that the caller declares: %v", v)
 	}
 }

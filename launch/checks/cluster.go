@@ -27,14 +27,14 @@ func (s subject) cluster() []launch.Check {
 	if err != nil {
 		return []launch.Check{verdict("queue", launch.Verdict{Status: launch.Skipped, Detail: err.Error()})}
 	}
-	return []launch.Check{s.master(client.Reachable), {Name: "queue", Run: func(ctx context.Context) launch.Verdict { return s.queue(ctx, client) }}}
+	return []launch.Check{s.master(client.Ping), {Name: "queue", Run: func(ctx context.Context) launch.Verdict { return s.queue(ctx, client) }}}
 }
 
 // master fails in either deploy mode, since spark-submit itself must reach it.
 func (s subject) master(reach func(context.Context) error) launch.Check {
 	return launch.Check{Name: "master", Run: func(ctx context.Context) launch.Verdict {
 		if err := reach(ctx); err != nil {
-			return launch.Verdict{Status: launch.Failed, Detail: err.Error(), Remedy: "Start the cluster, or correct its address", Cause: failover.ErrUnavailable}
+			return launch.Verdict{Status: launch.Failed, Detail: err.Error(), Remedy: "Start the cluster, or correct its address", Err: failover.ErrUnavailable}
 		}
 		return launch.Verdict{Status: launch.Passed, Detail: s.Get("spark.master") + " accepts connections"}
 	}}

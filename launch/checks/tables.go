@@ -14,7 +14,6 @@ import (
 	"github.com/slipway/slipway/catalog/auto"
 	"github.com/slipway/slipway/internal/krb"
 	"github.com/slipway/slipway/launch"
-	"github.com/slipway/slipway/launch/kerberos"
 )
 
 // Table returns the check "table NAME", for a table that the caller knows the job to
@@ -48,19 +47,19 @@ func (s subject) table(table string, declared bool) launch.Check {
 		case err == nil:
 			return launch.Verdict{Status: launch.Passed, Detail: fmt.Sprintf("it is %s, at snapshot %s", info.Format, cmp.Or(info.Snapshot, "none"))}
 		case errors.Is(err, catalog.ErrNotFound):
-			v.Cause, v.Remedy = catalog.ErrNotFound, "Create the table, or correct its name"
+			v.Err, v.Remedy = catalog.ErrNotFound, "Create the table, or correct its name"
 			if !declared {
 				v.Status, v.Detail, v.Remedy = launch.Warned, "it does not exist, so the job must create it", ""
 			}
 		case errors.Is(err, catalog.ErrCorrupt) || errors.Is(err, fs.ErrNotExist):
 			if v.Remedy = "Restore the file, or roll the table back"; errors.Is(err, catalog.ErrCorrupt) {
-				v.Cause = catalog.ErrCorrupt
+				v.Err = catalog.ErrCorrupt
 			}
 		case krb.Certain(err) != nil && !errors.Is(err, krb.ErrUnknownService):
-			v.Cause, v.Remedy = krb.Certain(err), kerberos.Remedy(err)
+			v.Err, v.Remedy = krb.Certain(err), krb.Remedy(err)
 		case errors.Is(err, catalog.ErrUnavailable) && declared:
 			v = s.unreachable(err.Error(), "Start the server, or correct its address", true)
-			v.Cause = catalog.ErrUnavailable
+			v.Err = catalog.ErrUnavailable
 		default:
 			v.Status = launch.Skipped
 		}

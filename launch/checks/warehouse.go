@@ -32,7 +32,7 @@ func (s subject) warehouse(ctx context.Context, spec auto.Spec) launch.Verdict {
 		return launch.Verdict{Status: launch.Warned, Detail: location + " does not exist; a job that writes will create it, and one that reads will find no table"}
 	case errors.Is(err, catalog.ErrUnavailable) && !errors.Is(err, context.DeadlineExceeded) && s.knows(location) || strings.Contains(err.Error(), "NoSuchBucket"):
 		v := s.unreachable(err.Error(), "Start the storage, or correct "+s.where(key), s.owns(key))
-		v.Cause = catalog.ErrUnavailable
+		v.Err = catalog.ErrUnavailable
 		return v
 	}
 	return launch.Verdict{Status: launch.Skipped, Detail: err.Error()}

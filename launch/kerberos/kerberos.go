@@ -37,16 +37,6 @@ var (
 	ErrRejected = krb.ErrRejected
 )
 
-var remedies = map[error]string{
-	ErrExpired:        "Run kinit, or log in from a keytab",
-	ErrClockSkew:      "Set this host's clock, and keep it right with NTP",
-	ErrUnknownService: "Give the server by the host name in its principal, or correct that principal",
-	ErrRejected:       "Check the principal's name, and export the keytab again if its password has changed",
-}
-
-// Remedy says what to do about one of the errors above, and else nothing.
-func Remedy(err error) string { return remedies[krb.Certain(err)] }
-
 // A Keytab is where logins come from. The zero value takes each job's own: the one
 // in its script's kinit -kt, or else its --keytab on a secured cluster.
 type Keytab struct {
@@ -95,7 +85,7 @@ func refusal(err error, status launch.Status) launch.Verdict {
 	if krb.Certain(err) != nil {
 		status = launch.Failed
 	}
-	return launch.Verdict{Status: status, Detail: err.Error(), Remedy: Remedy(err), Cause: krb.Certain(err)}
+	return launch.Verdict{Status: status, Detail: err.Error(), Remedy: krb.Remedy(err), Err: krb.Certain(err)}
 }
 
 func describe(tgt *credentials.Credential) string {

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/slipway/slipway/internal/krb"
 	"github.com/slipway/slipway/internal/rig/hivetest"
 	"github.com/slipway/slipway/internal/rig/kdctest"
 	"github.com/slipway/slipway/internal/rig/launchtest"
@@ -95,7 +96,7 @@ func TestFailuresAreToldApart(t *testing.T) {
 	} {
 		verdicts, err := launcher.Preflight(t.Context(), parse(t, test.kdc, test.script))
 		for _, kind := range all {
-			if errors.Is(err, kind) != errors.Is(test.want, kind) || (err == nil) != (test.want == nil) || err != nil && !strings.Contains(err.Error(), kerberos.Remedy(test.want)) {
+			if errors.Is(err, kind) != errors.Is(test.want, kind) || (err == nil) != (test.want == nil) || err != nil && !strings.Contains(err.Error(), krb.Remedy(test.want)) {
 				t.Errorf("%s: %v, want %v", test.script, verdicts, test.want)
 				break
 			}

@@ -38,7 +38,7 @@ func Ticket(job launch.Job, lifetime time.Duration) launch.Check {
 		case time.Until(tgt.AuthTime) > 5*time.Minute:
 			return refusal(fmt.Errorf("the ticket was issued %s from now: %w", time.Until(tgt.AuthTime).Round(time.Second), ErrClockSkew), launch.Failed)
 		case time.Until(tgt.EndTime) < lifetime:
-			return launch.Verdict{Status: launch.Failed, Detail: fmt.Sprint(describe(tgt), ", and the job needs ", lifetime), Remedy: Remedy(ErrExpired), Cause: ErrExpired}
+			return launch.Verdict{Status: launch.Failed, Detail: fmt.Sprint(describe(tgt), ", and the job needs ", lifetime), Remedy: krb.Remedy(ErrExpired), Err: ErrExpired}
 		}
 		return launch.Verdict{Status: launch.Passed, Detail: describe(tgt)}
 	}}

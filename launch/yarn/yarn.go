@@ -116,6 +116,6 @@ func (c *Client) address(base string, query url.Values) string {
 	return base + "?" + all.Encode()
 }
 
-// Reachable returns nil if a ResourceManager accepts connections on the port that
+// Ping returns nil if a ResourceManager accepts connections on the port that
 // spark-submit uses, or if that port is not known.
-func (c *Client) Reachable(ctx context.Context) error { return failover.Reachable(ctx, c.dial, c.rpc) }
+func (c *Client) Ping(ctx context.Context) error { return failover.Reachable(ctx, c.dial, c.rpc) }
