@@ -17,14 +17,14 @@ type compactions struct {
 
 // once plans, waits for the window while ctx lasts, and runs the plan while working does.
 func (c *compactions) once(ctx, working context.Context) {
-	compactor, plan, err := c.plan(ctx)
+	compactor, plan, err := c.plan(ctx, time.Time{})
 	for err == nil && len(plan.Pieces) > 0 && time.Until(plan.Window.Start) > 0 {
 		c.log.Info("compaction waits", "window", plan.Window.String())
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(time.Until(plan.Window.Start)):
-			compactor, plan, err = c.plan(ctx) // since the tables have changed meanwhile
+			compactor, plan, err = c.plan(ctx, plan.Window.End) // since the tables have changed meanwhile
 		}
 	}
 	if err == nil && len(plan.Pieces) > 0 {
@@ -41,8 +41,8 @@ func (c *compactions) once(ctx, working context.Context) {
 	}
 }
 
-func (c *compactions) plan(ctx context.Context) (_ *compaction.Compactor, _ compaction.Plan, err error) {
-	cfg, request := c.compaction, compaction.Request{Pace: c.pace}
+func (c *compactions) plan(ctx context.Context, deadline time.Time) (_ *compaction.Compactor, _ compaction.Plan, err error) {
+	cfg, request := c.compaction, compaction.Request{Pace: c.pace, Deadline: deadline}
 	if cfg.Job, err = readJob(c.compactScript); err == nil {
 		cfg.Job, _, err = c.launcher.Resolve(cfg.Job)
 	}

@@ -109,6 +109,7 @@ func (s *service) serve(ctx context.Context) error {
 
 	<-ctx.Done()
 	s.log.Info("shutting down", "drain", s.drain)
+	_ = s.launcher.Close(ctx) // so that compaction starts no more jobs. An archive for warm starts can be built another time
 	defer time.AfterFunc(s.drain, abandon).Stop()
 	workers.Wait()
 
@@ -118,11 +119,6 @@ func (s *service) serve(ctx context.Context) error {
 }
 
 func (s *service) close() {
-	now, cancel := context.WithCancel(context.Background())
-	cancel() // an archive for warm starts can be built another time
-	if s.launcher != nil {
-		_ = s.launcher.Close(now)
-	}
 	if s.guard != nil {
 		s.guard.Close()
 	}

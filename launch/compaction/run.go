@@ -17,6 +17,7 @@ import (
 // Run waits for the plan's window, and runs its pieces. It starts none that would end after
 // the window, by its estimate as the jobs so far have corrected it. One that has started may
 // finish. If ctx is done, it kills its jobs and waits for that, which loses only their work.
+// Once the launcher is closed, it lets them finish and skips the rest.
 //
 // The error joins those of the pieces that failed. A piece that was skipped, or that found
 // nothing to do, is none. The report is valid in any case.
@@ -175,7 +176,9 @@ func (r *run) one(ctx context.Context, p Piece, o Outcome) Outcome {
 	start := time.Now()
 	r.cfg.Logger.Info("compaction: a job starts", "table", p.Table, "kind", p.Kind, "partitions", len(p.Partitions), "files", p.Files, "estimate", o.Estimate)
 	o.RunID, o.Err = r.launch(ctx, p)
-	o.Took = time.Since(start)
+	if o.Took = time.Since(start); errors.Is(o.Err, launch.ErrClosed) {
+		o.Skipped, o.Err, o.Took = "the launcher is closed", nil, 0
+	}
 	r.cfg.Logger.Info("compaction: a job has ended", "table", p.Table, "run", o.RunID, "took", o.Took.Round(time.Second), "failed", o.Err != nil)
 	return o
 }

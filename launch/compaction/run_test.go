@@ -12,6 +12,7 @@ import (
 
 	"github.com/slipway/slipway/catalog"
 	"github.com/slipway/slipway/internal/rig/launchtest"
+	"github.com/slipway/slipway/internal/rig/wait"
 	"github.com/slipway/slipway/launch"
 	"github.com/slipway/slipway/launch/compaction"
 )
@@ -106,6 +107,17 @@ func TestFailuresStopOnlyTheirTable(t *testing.T) {
 	other.Table = "other"
 	report, notes, err := rehearse(t, 1).run(compaction.Window{}, failing, failing, failing, failing, other)
 	if !errors.Is(err, launch.ErrFailed) || len(notes) != 8 || report.Pieces[0].Error == "" || report.Pieces[3].Skipped == "" || report.Pieces[4].Err != nil {
+		t.Errorf("got %q, %v\n%s", notes, err, report)
+	}
+}
+
+func TestClosedLauncherEndsTheRunGently(t *testing.T) {
+	r := rehearse(t, 1)
+	go func() {
+		wait.For(t, "the first job", func() bool { _, err := os.Stat(r.notes); return err == nil })
+		_ = r.cfg.Launcher.Close(t.Context())
+	}()
+	if report, notes, err := r.run(compaction.Window{}, piece("a sleep 2", ""), piece("b true", "")); err != nil || !slices.Equal(notes, []string{"+a", "-a"}) || report.Pieces[1].Skipped == "" {
 		t.Errorf("got %q, %v\n%s", notes, err, report)
 	}
 }

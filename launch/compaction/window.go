@@ -57,7 +57,21 @@ func (p profile) quiet(from, to time.Time, limit float64) (stretches []Window) {
 	return stretches
 }
 
-// place gives the plan the first window that holds all its pieces, or else the longest, with the pieces that fit that.
+// choose returns the first window that holds all the pieces, or else the first that is about as long as
+// any. The very longest would never be one that has just opened, so each new plan would wait another day.
+func (c *Compactor) choose(windows []Window, pieces []Piece, need time.Duration) Window {
+	best := slices.MaxFunc(windows, func(a, b Window) int { return cmp.Compare(min(a.length(), need), min(b.length(), need)) })
+	for _, w := range windows {
+		if best.length() < need && w.length() >= best.length()/10*9 {
+			if kept, _ := c.fit(pieces, w.length()); len(kept) > 0 {
+				return w
+			}
+		}
+	}
+	return best
+}
+
+// place gives the plan its window, and the pieces that fit that.
 func (c *Compactor) place(plan *Plan, r Request) error {
 	all := plan.Pieces
 	_, need := c.fit(all, forever)
@@ -79,7 +93,7 @@ func (c *Compactor) place(plan *Plan, r Request) error {
 
 	plan.Pieces = []Piece{}
 	if len(windows) > 0 {
-		plan.Window = slices.MaxFunc(windows, func(a, b Window) int { return cmp.Compare(min(a.length(), need), min(b.length(), need)) })
+		plan.Window = c.choose(windows, all, need)
 		plan.Pieces, plan.Estimate = c.fit(all, plan.Window.length())
 	}
 	plan.Load = load.hourly(r.Now, r.Now.Add(max(24*time.Hour, plan.Window.Start.Add(plan.Estimate).Sub(r.Now))))
@@ -91,7 +105,7 @@ func (c *Compactor) place(plan *Plan, r Request) error {
 	if !r.Deadline.IsZero() && !r.Deadline.After(r.Now) {
 		shortfall = "the deadline has passed"
 	} else if len(windows) > 0 {
-		shortfall = fmt.Sprintf("the work takes %s, and the longest window has %s (%s)", need, plan.Window.length().Round(time.Second), plan.Window)
+		shortfall = fmt.Sprintf("the work takes %s, and the best window has %s (%s)", need, plan.Window.length().Round(time.Second), plan.Window)
 	}
 	if shortfall += c.alternatives(load, r, end, need); len(plan.Pieces) == 0 {
 		plan.Window = Window{}

@@ -72,7 +72,7 @@ func TestWindowIsLongEnoughOrSaysWhatIs(t *testing.T) {
 		{gap, 2, 2, 0, "window: Wed 11 Mar 02:00 UTC"},
 		{week, 20, 6, 24 * time.Hour, "14 of 20 jobs are left for another time"},
 		{week, 2, 0, 6 * time.Hour, "With a later deadline it would fit Wed 11 Mar 01:00 UTC to Wed 11 Mar 04:00 UTC. With a limit of 75% it would fit Tue 10 Mar 12:00"},
-		{nil, 2, 1, 10 * time.Minute, "7 of 8 jobs are left"},
+		{nil, 2, 1, 10 * time.Minute, "9 of 10 jobs are left"},
 		{nil, 2, 0, time.Minute, "It would fit a deadline of Tue 10 Mar 12:59"},
 		{nil, 2, 0, -time.Minute, "the deadline has passed"},
 	} {
@@ -84,6 +84,14 @@ func TestWindowIsLongEnoughOrSaysWhatIs(t *testing.T) {
 		if text := fmt.Sprint(plan, err); len(plan.Pieces) != c.placed || errors.Is(err, compaction.ErrNoWindow) != (c.placed == 0) || !strings.Contains(text, c.want) {
 			t.Errorf("want %d jobs and %q in\n%s", c.placed, c.want, text)
 		}
+	}
+}
+
+func TestWindowThatHasJustOpenedIsNotPassedOver(t *testing.T) {
+	now := time.Date(2026, 3, 10, 1, 0, 1, 0, time.UTC)
+	plan, err := newCompactor(t, compaction.Config{}).Plan(work(20, now, history(now.Truncate(time.Hour), 14, time.Hour, nights)))
+	if err != nil || !plan.Window.Start.Equal(now) || len(plan.Pieces) != 6 {
+		t.Errorf("%v\n%s", err, plan)
 	}
 }
 
