@@ -152,7 +152,9 @@ func (in Input) look(rules []Rule) (found []Finding, notRun []NotRun) {
 		}
 		for _, f := range findings {
 			f.Rule, f.Source, f.Evidence = rule.ID, cmp.Or(f.Source, rule.Source), redact(f.Evidence)
-			f.Severity = cmp.Or(f.Severity, Warning)
+			if f.Severity = cmp.Or(f.Severity, Warning); slices.ContainsFunc(f.Fix, in.copiesSecret) {
+				f.Fix = nil
+			}
 			if f.Message = redact(f.Message); !in.suppresses(rule.ID, f.Key) {
 				found = append(found, f)
 			}
@@ -164,6 +166,12 @@ func (in Input) look(rules []Rule) (found []Finding, notRun []NotRun) {
 	return found, notRun
 }
 
+// copiesSecret reports whether an edit would bring a secret from a file of defaults into the job's own options.
+func (in Input) copiesSecret(e Edit) bool {
+	s, _ := in.Job.Lookup(e.Key)
+	return (e.Op == Replace || e.Op == Append) && !e.InCode && !slices.Contains(in.Job.Settings, s) && secret.In(s.Key, s.Value) != nil
+}
+
 func (in Input) suppresses(rule, key string) bool {
 	all := append(list(in.Job.Get("spark.slipway.suppress")), in.Suppress...)
 	return slices.Contains(all, rule) || key != "" && slices.Contains(all, rule+":"+key)
@@ -172,8 +180,8 @@ func (in Input) suppresses(rule, key string) bool {
 // redactor is the last defence, above all for callers' rules. A short secret would
 // garble every message, and evidence from a setting has it masked already.
 func (in Input) redactor() *strings.Replacer {
-	secrets := secret.InArgs(in.Job.Args)
-	for _, s := range slices.Concat(in.Job.Defaults, in.Job.Settings, in.Options) {
+	secrets := in.Job.Secrets()
+	for _, s := range in.Options {
 		secrets = append(secrets, secret.In(s.Key, s.Value)...)
 	}
 	return secret.Redactor(slices.DeleteFunc(secrets, func(s string) bool { return len(s) < 6 }))

@@ -76,6 +76,18 @@ func blameSize(key string, byDefault int64) blame {
 	}
 }
 
+func blameKryoBuffer(in Input, f *Finding, text string) {
+	const key, most = "spark.kryoserializer.buffer.max", 2047 << 20
+	switch bytes, _ := launch.ParseBytes(in.Job.Get(key), 1<<20); {
+	case bytes >= most:
+		f.Key = key
+	case 2*bytes > most:
+		f.Key, f.Fix = key, []Edit{{Op: Set, Key: key, Value: "2047m"}}
+	default:
+		blameSize(key, 64<<20)(in, f, text)
+	}
+}
+
 func blameTaskHeap(in Input, f *Finding, _ string) {
 	master := in.Job.Get("spark.master")
 	if strings.Contains(f.Evidence, "executor driver") {

@@ -36,7 +36,7 @@ var memoryFailures = []failure{
 	},
 	{
 		id: "kryo-buffer", cause: "one record or result was larger than Kryo's buffer", remedy: "Raise it, to below 2 GiB",
-		shows: `Kryo serialization failed: Buffer overflow`, blame: blameSize("spark.kryoserializer.buffer.max", 64<<20),
+		shows: `Kryo serialization failed: Buffer overflow`, blame: blameKryoBuffer,
 	},
 	{
 		id: "executor-memory", cause: "a task ran out of heap",

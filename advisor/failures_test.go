@@ -253,6 +253,44 @@ func TestDiagnosisHoldsNoSecret(t *testing.T) {
 	}
 }
 
+func TestDiagnosisHoldsNoSecretOfTheEnvironment(t *testing.T) {
+	in := advisor.Input{Job: parse(t, "export DB_PASSWORD=hush-hush\nspark-submit a.py")}
+	if f := diagnose(t, in, thrown+"java.lang.IllegalStateException: cannot log in with hush-hush"); !strings.Contains(f.Evidence, "with [redacted]") {
+		t.Error(f)
+	}
+}
+
+func TestLongRecordsInJSON(t *testing.T) {
+	const head = `{"ts":"2026-01-02","level":"ERROR","msg":"User class threw exception: `
+	for _, rest := range []string{
+		`","exception":{"class":"java.net.UnknownHostException","msg":"hms","stacktrace":[` + strings.Repeat(`{"class":"a.B","line":1},`, 900) + `{}]},"logger":"A"}`,
+		`","exception":{"class":"java.net.UnknownHostException","msg":"hms` + strings.Repeat(`\n\tat a.B(B.java)`, 900) + `"},"logger":"A"}`,
+		`java.net.UnknownHostException: hms` + strings.Repeat(`\n\tat a.B(B.java)`, 900) + `","logger":"A"}`,
+	} {
+		if f := diagnose(t, advisor.Input{}, head+rest); f.Rule != "unknown-host" {
+			t.Errorf("%.80s gives %s", rest, f)
+		}
+	}
+}
+
+func TestApplicationsOwnTagIsNoErrorClass(t *testing.T) {
+	for line, good := range map[string]bool{"[ETL_JOB] Wrote 10 rows": true, "[TABLE_OR_VIEW_NOT_FOUND] The table": false, "[NEW_CLASS] It failed. SQLSTATE: 42000": false} {
+		if f := diagnose(t, advisor.Input{}, info+"SparkContext: Running\n"+line+"\n"+info+"SparkContext: Successfully stopped SparkContext\n"); (f.Rule == "good") != good {
+			t.Errorf("%s gives %s", line, f)
+		}
+	}
+}
+
+func TestKryoBufferStaysWithinItsLimit(t *testing.T) {
+	for size, want := range map[string]string{"512m": "1g", "1g": "2047m", "2047m": "2047m"} {
+		in := advisor.Input{Job: parse(t, "spark-submit --conf spark.kryoserializer.buffer.max="+size+" a.py")}
+		report := advisor.Report{Findings: []advisor.Finding{diagnose(t, in, thrown+"org.apache.spark.SparkException: Kryo serialization failed: Buffer overflow")}}
+		if got := report.Apply(in.Job).Get("spark.kryoserializer.buffer.max"); got != want {
+			t.Errorf("%s becomes %s", size, got)
+		}
+	}
+}
+
 func TestWhatIsNoLogIsRefused(t *testing.T) {
 	for _, log := range []string{"", "\n", "\x1f\x8b\x08\x00", "\x28\xb5\x2f\xfd", `{"Event":"SparkListenerLogStart"}`} {
 		if report, err := advisor.Diagnose(advisor.Input{}, advisor.Log{Reader: strings.NewReader(log)}); err == nil {

@@ -59,6 +59,10 @@ const (
 	maxLineBytes = 8 << 10
 )
 
+// errorClass is how spark-sql begins an error. An application's own tags look alike, but for these words.
+const errorClass = `\[[A-Z]+_[A-Z_.]+\] .*SQLSTATE|\[(?:[A-Z_.]+_(?:NOT_FOUND|EXISTS|ERROR|MISMATCH|OVERFLOW|INPUT)|` +
+	`(?:UNRESOLVED|UNSUPPORTED|INVALID|CANNOT|AMBIGUOUS|MISSING|WRONG|INCOMPATIBLE|DIVIDE|MALFORMED|UNABLE|NOT)_)[A-Z_.]*\] `
+
 var (
 	// Schedulers, kubectl and terminals put these before or into a line.
 	wrapping = regexp.MustCompile(`^\[[^\]]*\] \{[^}]*\} [A-Z]+ - |^\d{4}-\d\d-\d\dT[\d:.]+Z |\x1b\[[\d;]*m`)
@@ -67,7 +71,7 @@ var (
 	record = regexp.MustCompile(`^(?:\[?\d[\d/:.,T+Z -]{7,30}\]?(?: ?[|-])? *(?:\[[^\]]*\] +)?)?\[?(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|SEVERE|CRITICAL)\b`)
 
 	givingUp = regexp.MustCompile(`^(?:Exception in thread "(?:main|Driver)"|Traceback \(most recent call last\)|Error: |Error occurred during initialization|Error in query:|` +
-		`\[[A-Z]+_[A-Z_.]+\] |\S*python[\d.]*: can't open file|Not allowed to specify max heap|Invalid maximum heap size|# There is insufficient memory|# java\.lang\.OutOfMemoryError|` +
+		errorClass + `|\S*python[\d.]*: can't open file|Not allowed to specify max heap|Invalid maximum heap size|# There is insufficient memory|# java\.lang\.OutOfMemoryError|` +
 		`# A fatal error has been detected|kinit: |\s*termination reason: (?:OOMKilled|Error)|\S+: line \d+: +\d+ Killed|Killed$)`)
 	givingUpRecord = regexp.MustCompile(`User class threw exception|User application exited with status|Final app status: FAILED|Application diagnostics message|` +
 		`Error initializing SparkContext|SparkSQLDriver: Failed in|YARN application has exited unexpectedly|Application has been killed\. Reason|Job aborted due to stage failure|Diagnostics message: `)
@@ -200,7 +204,11 @@ func (s *scanner) structured(l logLine) bool {
 		Level, Msg, Logger string
 		Exception          struct{ Class, Msg string }
 	}
-	if json.Unmarshal([]byte(l.text), &r) != nil || r.Level == "" {
+	// A long record has been cut, within its stack trace or else within one of its messages.
+	head, _, _ := strings.Cut(l.text, `,"stacktrace":`)
+	words := l.text[:strings.LastIndexByte(l.text, ' ')+1]
+	parses := func(text string) bool { return json.Unmarshal([]byte(text), &r) == nil }
+	if !slices.ContainsFunc([]string{l.text, head + "}}", words + `"}`, words + `"}}`}, parses) || r.Level == "" {
 		return false
 	}
 	text := r.Level + " " + r.Logger + ": " + r.Msg

@@ -51,6 +51,11 @@ func (in Input) has(key string) bool {
 	return ok
 }
 
+// mayBe reports whether a setting has a value, or one that only running a script could give.
+func (in Input) mayBe(key, text string) bool {
+	return in.setting(key).is(text) || in.has(key) && !in.setting(key).set()
+}
+
 // option returns the last of those in the code with one of these keys, in any case.
 func (in Input) option(keys ...string) value {
 	for _, s := range slices.Backward(in.Options) {
@@ -114,7 +119,12 @@ func (v value) replacing(old, text string) Edit {
 func (in Input) removal(v value) []Edit { return in.ownEdit(v, Edit{Op: Remove}) }
 
 func (in Input) renaming(v value, key string) []Edit {
-	if taken := map[bool]bool{true: in.option(key).set(), false: in.has(key)}[v.inCode]; taken && !strings.EqualFold(key, v.Key) {
+	right, _ := in.Job.Lookup(key)
+	taken := slices.Contains(in.Job.Settings, right) // one in the defaults is what the job meant to override
+	if v.inCode {
+		taken = in.option(key).set()
+	}
+	if taken && !strings.EqualFold(key, v.Key) {
 		return in.removal(v)
 	}
 	return in.ownEdit(v, Edit{Op: Rename, Value: key})

@@ -37,6 +37,19 @@ func (in Input) clickHouseURLs() (urls []jdbcURL) {
 	return urls
 }
 
+var namesASource = regexp.MustCompile(`(?i)(?:^|[._-])(?:source|src|input|read|from)(?:$|[._-])`)
+
+// isSource reports whether a URL is under a key or a flag such as --source, which says that the job reads from it.
+func (in Input) isSource(u jdbcURL) bool {
+	name := u.Key
+	if i := slices.Index(in.Job.Args, u.Value); i >= 0 && strings.HasPrefix(u.Value, "-") {
+		name, _, _ = strings.Cut(u.Value, "=")
+	} else if i > 0 {
+		name = in.Job.Args[i-1]
+	}
+	return namesASource.MatchString(name)
+}
+
 // property returns one of the driver's, from the URL or from the options beside it.
 func (in Input) property(u jdbcURL, name string) string {
 	if u.query.Has(name) {

@@ -116,7 +116,7 @@ var metastoreTimeout = Rule{
 				findings = append(findings, v.finding(Warning, "the Hive client of Spark 3 does not have this key. Its socket.timeout covers connecting too"))
 			case kind[1] == "socket" && timeout > 0 && timeout < 10*time.Second:
 				findings = append(findings, v.finding(Warning, fmt.Sprintf("%s is too short. It bounds every call, so a busy metastore fails the job, and can leave a commit's outcome unknown", timeout), v.to("60s")))
-			case m[2] == "" && timeout >= 5000*time.Second:
+			case m[2] == "" && timeout >= 5000*time.Second && strings.HasSuffix(m[1], "000"): // unlike 7200, which is two hours
 				findings = append(findings, v.finding(Warning, fmt.Sprintf("a bare number is seconds, so this is %s", timeout), v.to(m[1]+"ms")))
 			}
 		}

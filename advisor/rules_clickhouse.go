@@ -217,7 +217,7 @@ var duplicateRows = Rule{
 	Doc:    "Speculation or task retries in a job that has a JDBC URL for ClickHouse. An insert is not rolled back, so each attempt writes its rows.",
 	Source: "Spark, JdbcUtils.savePartition; ClickHouse, Deduplicating inserts on retries",
 	Run: func(in Input) ([]Finding, error) {
-		urls := in.clickHouseURLs()
+		urls := slices.DeleteFunc(in.clickHouseURLs(), in.isSource)
 		if len(urls) == 0 || in.option("query").set() || in.option("partitionColumn").set() { // which only a read has
 			return nil, nil
 		}

@@ -81,8 +81,8 @@ var (
 	foreignSpark = regexp.MustCompile(`^spark\.(hadoop|hive|executorEnv|yarn\.appMasterEnv|sql\.catalog|metrics\.conf|hoodie|io\.delta|ssl|slipway|security\.credentials|kafka|` +
 		`(driver|executor|task|worker|yarn\.\w+)\.resource|kubernetes\.(driverEnv|node\.selector|(driver|executor)\.(label|annotation|secrets|secretKeyRef|volumes|node\.selector|service\.\w+)))\.`)
 
-	// Below these, keys are put together at run time or come from optional modules.
-	looseSpark = regexp.MustCompile(`^spark\.(app|databricks|delta|streaming|connect|history|rpc|\w+\.(io|rpc)|network\.crypto|io\.encryption|scheduler\.listenerbus|` +
+	// Below these, keys are put together at run time, or come from Python or from optional modules.
+	looseSpark = regexp.MustCompile(`^spark\.(app|databricks|delta|streaming|connect|history|python|yarn\.security|shuffle\.sasl|rpc|\w+\.(io|rpc)|network\.crypto|io\.encryption|scheduler\.listenerbus|` +
 		`sql\.(streaming\.stateStore|hudi|iceberg|kafka|parquet\.fs|emr)|kubernetes\.authenticate)\.`)
 	looseHudi = regexp.MustCompile(`^hoodie\.((delta)?streamer|aws|gcp|keygen|onetable|meta\.sync|datasource\.meta|write\.lock\.dynamodb|metrics|fs|hadoop|kafka|transformer)\.`)
 

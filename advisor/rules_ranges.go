@@ -48,7 +48,7 @@ var outOfRange = Rule{
 			fail(in.setting(key), ok && n < 1, "this must be at least 1")
 		}
 		n, ok := in.setting("spark.executor.instances").number()
-		fail(in.setting("spark.executor.instances"), ok && n < 1 && !in.setting("spark.dynamicAllocation.enabled").is("true"), "without dynamic allocation, this must be at least 1")
+		fail(in.setting("spark.executor.instances"), ok && n < 1 && !in.mayBe("spark.dynamicAllocation.enabled", "true"), "without dynamic allocation, this must be at least 1")
 		for _, key := range []string{"spark.memory.fraction", "spark.memory.storageFraction"} {
 			share, _ := strconv.ParseFloat(in.setting(key).text(), 64)
 			fail(in.setting(key), share < 0 || share > 1, "this is a share, between 0 and 1")

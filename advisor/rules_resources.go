@@ -30,6 +30,7 @@ var impossibleResources = Rule{
 			bytes, err := launch.ParseBytes(heap.Value, 1<<20)
 			switch n, isBare := heap.number(); {
 			case err != nil:
+			case isBare && bytes >= minHeap && role == "spark.driver" && in.Job.InCluster() && in.mayBe("spark.master", "yarn"): // whose client reads MiB
 			case isBare && n < minHeap:
 				// Spark's memory manager and -Xmx both take it for bytes.
 				unit := map[bool]string{true: "g", false: "m"}[n < 256]
@@ -74,7 +75,7 @@ func (in Input) losesShuffles() bool {
 	const tracking = "spark.dynamicAllocation.shuffleTracking.enabled"
 	offByDefault := !in.has(tracking) && before(in.Spark.Version, "3.4") && in.Spark.Home != "" // whose defaults are known
 	return (offByDefault || in.setting(tracking).is("false")) && !localMaster.MatchString(in.Job.Get("spark.master")) &&
-		!in.setting("spark.shuffle.service.enabled").is("true") && !in.has("spark.decommission.enabled") && !in.has("spark.shuffle.sort.io.plugin.class")
+		!in.mayBe("spark.shuffle.service.enabled", "true") && !in.has("spark.decommission.enabled") && !in.has("spark.shuffle.sort.io.plugin.class")
 }
 
 var localMaster = regexp.MustCompile(`^(local(\[|$)|$)`)

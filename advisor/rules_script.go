@@ -111,9 +111,11 @@ var exposedSecret = Rule{
 				findings = append(findings, value{Setting: s}.finding(Warning, message))
 			}
 		}
-		if secrets := secret.InArgs(in.Job.Args); len(secrets) > 0 {
-			evidence := "the application's arguments are " + secret.Redactor(secrets).Replace(strings.Join(in.Job.Args, " "))
-			findings = append(findings, Finding{Severity: Warning, Pos: in.Job.Pos, Message: message, Evidence: evidence})
+		// The arguments are not shown, since others among them may be secrets that nothing marks as such.
+		for i := range in.Job.Args {
+			if secret.InArg(in.Job.Args, i) != nil {
+				return append(findings, Finding{Severity: Warning, Pos: in.Job.Pos, Message: message, Evidence: fmt.Sprintf("argument %d of the application", i+1)}), nil
+			}
 		}
 		return findings, nil
 	},

@@ -37,12 +37,17 @@ type mistake struct {
 var mistakes = []mistake{
 	{options: "--master yarn --executor-memory 8G --conf spark.myteam.region=emea --packages " + runtime + "3.5_2.12:1.10.1" + hadoop + " a.jar --conf app.ini"},
 	{options: `--driver-memory "$(size)" --conf spark.token=hush`},
+	{options: "--conf spark.python.worker.memory=1g --conf spark.yarn.security.credentials.hive.enabled=false --conf spark.hadoop.hive.metastore.client.socket.timeout=7200"},
+	{options: `--master yarn --num-executors 0 --conf spark.dynamicAllocation.enabled="$(cat dynamic)"`},
+	{options: "--master yarn --deploy-mode cluster --driver-memory 4096"},
+	{options: "--conf spark.speculation=true a.py --source-url jdbc:ch://a/db"},
 	{options: `\ --master yarn \ --conf spark.a=b \ a.jar`, want: "error broken-continuation", fixed: "--master yarn --conf spark.a=b a.jar"},
 	{options: "--master yarn \\ \n  --conf spark.a=b \\\n  a.jar", want: "error broken-continuation"},
 	{options: "a.py --conf spark.sql.shuffle.partitions=8", want: "warning option-after-application", fixed: "partitions=8 a.py"},
 	{options: "--conf spark.jars=a.jar --conf spark.jars=b.jar", want: "warning overridden-setting"},
 	{options: "a.py\nhdfs dfs -ls", want: "info skipped-command"},
 	{options: "--driver-java-options -Ddb.password=hush a.py --token hush", want: "warning exposed-secret"},
+	{options: "a.py -p hush --hoodie-conf fs.azure.account.key.a.net=other", want: "warning exposed-secret"},
 
 	{options: "--conf fs.s3a.secret.key=hush", want: "warning dropped-key", fixed: "spark.hadoop.fs.s3a.secret.key"},
 	{inCode: "spark.executor.memory=4g", want: "warning late-setting"},
@@ -70,6 +75,7 @@ var mistakes = []mistake{
 	{options: "--jars /opt/iceberg-spark-runtime-4.0_2.13-1.10.1.jar", want: "error library-version"},
 	{options: "--packages io.delta:delta-core_2.12:2.4.0", want: "error library-version", fixed: "io.delta:delta-spark_2.12:3.3.2"},
 	{options: "--packages org.apache.hudi:hudi-spark3.4-bundle_2.12:0.15.0", want: "error library-version", fixed: "hudi-spark3.5-bundle_2.12:0.15.0"},
+	{options: "--packages org.apache.hudi:hudi-spark3.4-bundle_2.12:0.14.1", want: "error library-version", fixed: "hudi-spark3.5-bundle_2.12:0.15.0"},
 	{options: "--packages " + runtime + "3.5_2.12:1.10.1 --jars iceberg-spark-runtime-3.5_2.12-1.6.1.jar", want: "warning duplicate-library"},
 	{options: "--packages org.apache.spark:spark-avro_2.13:4.0.0", want: "error scala-version", fixed: "spark-avro_2.12:3.5.5"},
 	{options: "--packages org.apache.spark:spark-avro_2.12:2.4.8", want: "warning scala-version", fixed: "spark-avro_2.12:3.5.5"},
@@ -154,6 +160,25 @@ func TestEveryRule(t *testing.T) {
 		if !shown[rule.ID] {
 			t.Errorf("no mistake shows %s", rule.ID)
 		}
+	}
+}
+
+func TestFixesBesideDefaults(t *testing.T) {
+	job := parse(t, "spark-submit --conf spark.executor.memroy=16g a.py")
+	job.Defaults = []launch.Setting{
+		{Key: "spark.executor.memory", Value: "2g"}, {Key: "spark.executor.extraJavaOptions", Value: "-Dnetworkaddress.cache.ttl=5 -Ddb.password=hush"},
+	}
+	fixed := fix(t, advisor.Input{Job: job, Spark: spark35}).Job
+	if fixed.Get("spark.executor.memory") != "16g" || strings.Contains(fixed.Script(), "hush") {
+		t.Error(fixed.Script())
+	}
+}
+
+func TestNoFixUpgradesHudiTables(t *testing.T) {
+	job := parse(t, "spark-submit --packages org.apache.hudi:hudi-spark3.5-bundle_2.12:0.15.0 a.py")
+	report := advisor.Advise(advisor.Input{Job: job, Spark: launch.Installation{Version: "4.0.1"}})
+	if f := report.Findings[0]; f.Fix != nil || !strings.Contains(f.Message, "1.1.1, which by default upgrades") {
+		t.Error(report)
 	}
 }
 

@@ -59,15 +59,16 @@ func scalaOf(spark launch.Installation) string {
 }
 
 // coordinate returns the library for an installation: in the version given if that runs
-// there, and else in the newest that does. It is empty if none is known to.
+// there, and else in the newest that does, or for Hudi the next.  It is empty if none is known to.
 func coordinate(name, version, scala string, spark launch.Installation) string {
 	if r, ok := releaseOf(launch.Library{Name: name, Version: version}); !ok || !r.runsOn(spark) {
+		given := version
 		version = ""
 		if spark.Java == 0 { // the least that this Spark runs on
 			spark.Java = map[bool]int{true: 8, false: 17}[before(spark.Version, "4")]
 		}
 		for _, r := range releases[name] {
-			if r.runsOn(spark) {
+			if r.runsOn(spark) && (name != "hudi" || !before(given, version)) {
 				version = r.newest
 			}
 		}
@@ -109,7 +110,10 @@ var libraryVersion = Rule{
 			}
 			f := aboutLibrary(l, severity, fmt.Sprintf("this %s %s", titles[l.Name], fault))
 			if right := coordinate(l.Name, l.Version, cmp.Or(in.scalaOfPackages(), l.Scala), in.Spark); right != "" && !strings.Contains(l.Source, "utilities") {
-				if f.Message += ". Use " + right; l.Setting.Key == "spark.jars.packages" {
+				f.Message += ". Use " + right
+				if version := right[strings.LastIndexByte(right, ':')+1:]; l.Name == "hudi" && before(line(l.Version), version) && !before(version, "1") {
+					f.Message += ", which by default upgrades the tables that it writes"
+				} else if l.Setting.Key == "spark.jars.packages" {
 					f.Fix = []Edit{value{Setting: l.Setting}.replacing(l.Source, right)}
 				}
 			}

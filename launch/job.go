@@ -123,10 +123,12 @@ func (j Job) InCluster() bool { return j.Get("spark.submit.deployMode") == "clus
 
 // String returns the command line, with secrets masked.
 func (j Job) String() string {
-	return secret.Redactor(j.secrets()).Replace("spark-submit " + strings.Join(j.Arguments(), " "))
+	return secret.Redactor(j.Secrets()).Replace("spark-submit " + strings.Join(j.Arguments(), " "))
 }
 
-func (j Job) secrets() []string {
+// Secrets returns the credentials in the job's settings, arguments and environment, for a
+// caller that masks them in its own output.
+func (j Job) Secrets() []string {
 	found := secret.InArgs(append([]string{j.App}, j.Args...))
 	for _, s := range slices.Concat(j.Defaults, j.Settings) {
 		found = append(found, secret.In(s.Key, s.Value)...)

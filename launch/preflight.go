@@ -57,7 +57,7 @@ func (l *Launcher) preflight(ctx context.Context, job Job) (c clearance, err err
 			c.verdicts = append(c.verdicts, l.runChecks(bounded, l.cfg.Checks(c.job))...)
 		}
 	}
-	redact := secret.Redactor(c.job.secrets()).Replace
+	redact := secret.Redactor(c.job.Secrets()).Replace
 	for i := range c.verdicts {
 		v := &c.verdicts[i]
 		v.Check, v.Detail, v.Remedy = redact(v.Check), redact(v.Detail), redact(v.Remedy)

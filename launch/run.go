@@ -52,7 +52,7 @@ func (l *Launcher) newRun(c clearance) (r *Run, err error) {
 	if l.isClosed() {
 		return nil, ErrClosed
 	}
-	r = &Run{clearance: c, launcher: l, redactor: secret.Redactor(c.job.secrets()), done: make(chan struct{}), changed: make(chan struct{})}
+	r = &Run{clearance: c, launcher: l, redactor: secret.Redactor(c.job.Secrets()), done: make(chan struct{}), changed: make(chan struct{})}
 	r.killed, r.kill = context.WithCancel(context.Background())
 	r.forced, r.force = context.WithCancel(context.Background())
 	if l.cfg.Cluster != nil {

@@ -53,7 +53,7 @@ func eachFile(ctx context.Context, fsys storage.FS, location string, read func(l
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(read(file, io.NewSectionReader(f, 0, f.Size())), f.Close()); err != nil {
+		if err := errors.Join(read(file, contentOf(f)), f.Close()); err != nil {
 			return at(folder+file.name, err)
 		}
 	}
@@ -62,11 +62,11 @@ func eachFile(ctx context.Context, fsys storage.FS, location string, read func(l
 
 func readSingle(f storage.File, zipped bool, read func(logFile, io.Reader) error) error {
 	if !zipped {
-		return read(logFile{last: true}, io.NewSectionReader(f, 0, f.Size()))
+		return read(logFile{last: true}, contentOf(f))
 	}
-	archive, err := zip.NewReader(f, f.Size())
+	archive, err := zip.NewReader(contentOf(f), f.Size())
 	if err != nil {
-		return err
+		return damaged(err)
 	}
 	var names []string
 	for _, entry := range archive.File {
@@ -81,7 +81,7 @@ func readSingle(f storage.File, zipped bool, read func(logFile, io.Reader) error
 	for _, file := range files {
 		content, err := archive.Open(file.name)
 		if err != nil {
-			return err
+			return damaged(err)
 		}
 		if err := errors.Join(read(file, content), content.Close()); err != nil {
 			return at(file.name, err)

@@ -46,7 +46,7 @@ func Read(ctx context.Context, fsys storage.FS, location string) (*Run, error) {
 func (r *replay) read(ctx context.Context, packed io.Reader, last bool) error {
 	content, err := unpack(packed)
 	if err != nil {
-		return err
+		return damaged(err)
 	}
 	defer content.Close()
 
@@ -83,7 +83,7 @@ func (r *replay) read(ctx context.Context, packed io.Reader, last bool) error {
 	case errors.Is(err, errCut) && last:
 		return nil
 	case err != nil:
-		return fmt.Errorf("after line %d: %w", number-1, err)
+		return fmt.Errorf("after line %d: %w", number-1, damaged(err))
 	}
 	return nil
 }

@@ -153,14 +153,17 @@ func TestBadInputNamesItsCause(t *testing.T) {
 	crowded := filepath.Dir(save(t, "app-1", nil))
 	must(t, os.WriteFile(filepath.Join(crowded, "app-2"), nil, 0o600))
 	for want, location := range map[string]string{
-		"lacks the events with": save(t, "log", nil),
-		"line 1: not a valid":   save(t, "log", []byte("26/01/02 INFO SparkContext")),
-		"line 2: not a valid":   save(t, "log", []byte(strings.Replace(text, "}\n", "}\n{\"Event\":\"SparkListenerTaskEnd\",", 1))),
-		"not one whole event":   save(t, "log", []byte(strings.Replace(text, `"Accumulables":[{"ID"`, "\"Accumulables\":[{\x00\x00\x00\x00", 1))),
-		"a second application":  save(t, "log", []byte(text+text)),
-		"codec lzf":             save(t, "log", []byte("ZV\x01abc")),
-		"block is damaged":      save(t, "log", []byte("LZ4Block\x25\xff\xff\xff\x7f\xff\xff\xff\x7f\x00\x00\x00\x00")),
-		"name one application":  crowded,
+		"lacks the events with":    save(t, "log", nil),
+		"line 1: not a valid":      save(t, "log", []byte("26/01/02 INFO SparkContext")),
+		"line 2: not a valid":      save(t, "log", []byte(strings.Replace(text, "}\n", "}\n{\"Event\":\"SparkListenerTaskEnd\",", 1))),
+		"not one whole event":      save(t, "log", []byte(strings.Replace(text, `"Accumulables":[{"ID"`, "\"Accumulables\":[{\x00\x00\x00\x00", 1))),
+		"a second application":     save(t, "log", []byte(text+text)),
+		"codec lzf":                save(t, "log", []byte("ZV\x01abc")),
+		"block is damaged":         save(t, "log", []byte("LZ4Block\x25\xff\xff\xff\x7f\xff\xff\xff\x7f\x00\x00\x00\x00")),
+		"event log: gzip":          save(t, "log", []byte("\x1f\x8b\x00 and the rest of a header")),
+		"event log: zip":           save(t, "log.zip", []byte("PK\x03\x04")),
+		"event log: invalid input": save(t, "log", []byte("\x28\xb5\x2f\xfd\x00\x00\x07\x00\x00")),
+		"name one application":     crowded,
 	} {
 		if _, err := eventlog.Read(t.Context(), storage.Local{}, location); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -37,6 +37,8 @@ type options struct {
 	request    compaction.Request
 	table      compaction.Table // what holds for each
 	prometheus compaction.Prometheus
+
+	malformed bool // one of the settings
 }
 
 func parseFlags(args []string, stdout io.Writer) (o options, _ error) {
@@ -79,6 +81,8 @@ func parseFlags(args []string, stdout io.Writer) (o options, _ error) {
 	}
 	switch {
 	case err != nil:
+	case o.malformed:
+		err = errors.New(`--conf takes a key that begins with "spark.", an = and a value`)
 	case len(o.tables) == 0:
 		err = errors.New("give a table; --help says more")
 	case slices.ContainsFunc(o.tables, func(arg string) bool { return strings.HasPrefix(arg, "--") }):
@@ -97,10 +101,8 @@ func parseFlags(args []string, stdout io.Writer) (o options, _ error) {
 
 func (o *options) set(pair string) error {
 	key, value, ok := strings.Cut(pair, "=")
-	if o.settings = append(o.settings, key, value); !ok || !strings.HasPrefix(key, "spark.") {
-		return errors.New(`want a key that begins with "spark.", an = and a value`)
-	}
-	return nil
+	o.settings, o.malformed = append(o.settings, key, value), o.malformed || !ok || !strings.HasPrefix(key, "spark.")
+	return nil // flag would quote the value in its error, and that may be a secret
 }
 
 func size(to *int64) func(string) error {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
 
@@ -110,6 +111,8 @@ func preflight(ctx context.Context, job launch.Job) (findings []advisor.Finding,
 		return nil, err
 	}
 	defer os.RemoveAll(cfg.Dir)
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt) // so that no ticket is left in it
+	defer stop()
 	launcher, err := launch.New(cfg)
 	if err != nil {
 		return nil, err

@@ -49,12 +49,23 @@ func In(key, value string) []string {
 // --password.
 func InArgs(args []string) []string {
 	var found []string
-	for i, arg := range args {
-		key := ""
-		if i > 0 && strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i-1], "=") && !strings.HasPrefix(arg, "--") {
-			key = args[i-1]
-		}
-		found = append(found, In(key, arg)...)
+	for i := range args {
+		found = append(found, InArg(args, i)...)
+	}
+	return found
+}
+
+var property = regexp.MustCompile(`^([\w-]+(?:\.[\w-]+)+)=(.*)`)
+
+// InArg returns the secrets in one of a program's arguments.
+func InArg(args []string, i int) []string {
+	key := ""
+	if i > 0 && strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i-1], "=") && !strings.HasPrefix(args[i], "--") {
+		key = args[i-1]
+	}
+	found := In(key, args[i])
+	if m := property.FindStringSubmatch(args[i]); m != nil && found == nil {
+		return In(m[1], m[2])
 	}
 	return found
 }
