@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"maps"
 	"slices"
 	"time"
 	"unsafe"
@@ -32,6 +33,13 @@ func (h Health) clone() Health {
 	for i := range h.Partitions {
 		p := &h.Partitions[i]
 		p.Values, p.Sizes = slices.Clone(p.Values), slices.Clone(p.Sizes)
+	}
+	h.Partitioning, h.Clusterings = slices.Clone(h.Partitioning), slices.Clone(h.Clusterings)
+	for i, f := range h.Partitioning {
+		h.Partitioning[i].Column = slices.Clone(f.Column)
+	}
+	for i, c := range h.Clusterings {
+		h.Clusterings[i].Partitions, h.Clusterings[i].Metadata = slices.Clone(c.Partitions), maps.Clone(c.Metadata)
 	}
 	return h
 }

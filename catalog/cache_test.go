@@ -49,10 +49,10 @@ func TestHealthIsNoOlderThanItsTable(t *testing.T) {
 		time.Sleep(28 * time.Second)
 		for _, want := range []string{"1", "1", "2"} {
 			h, err := c.Health(t.Context(), catalog.Name{"t"})
-			if err != nil || h.Snapshot != want || h.Partitions[0].Values[0].Text != "a" {
+			if err != nil || h.Snapshot != want || h.Partitions[0].Values[0].Text+h.Partitioning[0].Column[0]+h.Clusterings[0].Partitions[0] != "abc" {
 				t.Errorf("%+v, %v; want snapshot %s", h, err, want)
 			}
-			h.Partitions[0].Values[0].Text = "changed by a caller"
+			h.Partitions[0].Values[0].Text, h.Partitioning[0].Column[0], h.Clusterings[0].Partitions[0] = "changed", "by a", "caller"
 			time.Sleep(time.Second)
 		}
 		if n := source.healths.Load(); n != 2 {

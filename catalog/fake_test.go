@@ -55,5 +55,8 @@ func (t fakeTable) Footprint() int64   { return t.footprint }
 
 func (t fakeTable) Health(ctx context.Context) (catalog.Health, error) {
 	t.healths.Add(1)
-	return catalog.Health{Info: t.info, Partitions: []catalog.Partition{{Values: []catalog.Value{{Text: "a"}}}}}, t.wait(ctx)
+	return catalog.Health{
+		Info: t.info, Partitions: []catalog.Partition{{Values: []catalog.Value{{Text: "a"}}}},
+		Partitioning: []catalog.Field{{Column: []string{"b"}}}, Clusterings: []catalog.Clustering{{Partitions: []string{"c"}}},
+	}, t.wait(ctx)
 }

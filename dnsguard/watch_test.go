@@ -62,7 +62,7 @@ func TestRefreshDoesNotWaitForTheTTL(t *testing.T) {
 			w.Refresh(host)
 		}
 		pass(2500 * time.Millisecond)
-		want(t, "changes", changes(), "+B-A")
+		want(t, "changes", changes(), "B+B-A")
 		want(t, "lookups", w.asked(), 2)
 
 		w.with(func() { w.delay = 100 * time.Millisecond })
@@ -71,7 +71,7 @@ func TestRefreshDoesNotWaitForTheTTL(t *testing.T) {
 		w.set("C")
 		w.Refresh(host)
 		pass(1100 * time.Millisecond)
-		want(t, "a change during a lookup", changes(), "+C-B")
+		want(t, "a change during a lookup", changes(), "C+C-B")
 	})
 }
 

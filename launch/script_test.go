@@ -147,6 +147,7 @@ func TestWhatOnlyRunningCouldGiveIsUnknown(t *testing.T) {
 		`for d in 1 2; do spark-submit app.py $d; done`:               "${d}",
 		`n=1; while true; do spark-submit app.py $n; n=2; done`:       "${n}",
 		`n=1; ((n++)); spark-submit app.py $n`:                        "${n}",
+		`A=(1 2); unset 'A[0]'; spark-submit app.py "${A[@]}"`:        "${A}",
 		`M=1; read M; spark-submit app.py $M`:                         "${M}",
 		`M=1; . /no/such/file; spark-submit app.py $M`:                "${M}",
 		`export M=1; eval "$X"; spark-submit app.py $M`:               "${M}",
@@ -222,6 +223,7 @@ func TestBadScripts(t *testing.T) {
 	for script, want := range map[string]string{
 		"echo hello":                                          "job.sh does not run spark-submit",
 		"spark-submit 'a":                                     "job.sh:1:14: reached EOF without closing quote",
+		"declare -A C=([spark.a]=1)":                          "job.sh:1:21: put the array's key in quotes",
 		"spark-submit a\nspark-submit b":                      "job.sh:1 and job.sh:2 both run",
 		"sudo -u etl spark-submit a":                          "job.sh:1: spark-submit is run through sudo",
 		"spark-submit --master yarn\n  app.py":                `job.sh:1: spark-submit is given no application; is a \ missing`,

@@ -17,7 +17,7 @@ type marking struct{ storage.File }
 
 func (m marking) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := m.File.ReadAt(p, offset)
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // A wrapped one is a connection that has ended, and not the file.
 		err = storageError{err}
 	}
 	return n, err

@@ -155,6 +155,11 @@ func TestClickHouse(t *testing.T) {
 	}
 	native := relay.New(t, fmt.Sprint("127.0.0.1:", engine.Port())).Addr().String()
 	scenario{"native", "app.py clickhouse://" + native + "/db", "", launch.Passed, "answers"}.judge(t, "clickhouse "+native, time.Minute)
+	for url, want := range map[string]launch.Status{"clickhouse://" + native: launch.Passed, "jdbc:ch://" + refusing: launch.Failed, "http://" + web: launch.Failed} {
+		if v := checks.ClickHouse(launch.Job{}, url).Run(t.Context()); v.Status != want {
+			t.Errorf("declared as %s: %s", url, v)
+		}
+	}
 }
 
 func TestSecretsOnACommandLine(t *testing.T) {

@@ -147,6 +147,23 @@ func TestChecksumSeesEveryChange(t *testing.T) {
 	}
 }
 
+func TestKeyedReplayIsDropped(t *testing.T) {
+	engine := chtest.New(t)
+	engine.Must(t, "CREATE TABLE t (v Int32) ENGINE = MergeTree ORDER BY v SETTINGS non_replicated_deduplication_window = 100")
+	site, _ := chtest.Front(t, chtest.Native, engine)
+	rows := record(t, allocator(t), arrow.PrimitiveTypes.Int32, `[1, 2]`)
+	defer rows.Release()
+	for _, key := range []string{"first", "first", "second"} {
+		s, err := arrowrows.Open(t.Context(), sink.Config{DSN: site.DSN("127.0.0.2"), Table: "t"}, rows.Schema())
+		must(t, err)
+		_, err = s.SendKeyed(t.Context(), key, rows)
+		must(t, errors.Join(err, s.Flush(t.Context()), s.Close(t.Context())))
+	}
+	if got := engine.Must(t, "SELECT count() FROM t"); got != "4" {
+		t.Errorf("%s rows are stored, want 4", got)
+	}
+}
+
 func TestRowsComeBackAsSlices(t *testing.T) {
 	engine, mem := chtest.New(t), allocator(t)
 	engine.Must(t, "CREATE TABLE t (v UInt8) ENGINE = MergeTree ORDER BY v SETTINGS non_replicated_deduplication_window = 100")

@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -36,11 +37,17 @@ type Server struct {
 
 // Start starts a server with no records.
 func Start() (*Server, error) {
-	port, err := proc.FreePort()
-	if err != nil {
-		return nil, err
+	for attempt := 1; ; attempt++ {
+		port, err := proc.FreePort()
+		if err != nil {
+			return nil, err
+		}
+		// A process that another test starts meanwhile holds the probe's socket for a moment.
+		s, err := StartAt(netip.AddrPortFrom(netip.MustParseAddr("127.0.0.1"), port))
+		if !errors.Is(err, syscall.EADDRINUSE) || attempt == 5 {
+			return s, err
+		}
 	}
-	return StartAt(netip.AddrPortFrom(netip.MustParseAddr("127.0.0.1"), port))
 }
 
 // StartAt is Start on a given address.

@@ -125,7 +125,11 @@ func (w *walker) builtin(name string, args []string) (_ status, ok bool) {
 		w.forget("PWD", "it is set by "+name)
 	case "unset":
 		for _, arg := range args {
-			w.vars[arg] = variable{}
+			if name, _, element := strings.Cut(arg, "["); element {
+				w.forget(name, "it is an array that is changed by index")
+			} else {
+				w.vars[arg] = variable{}
+			}
 		}
 	case "shift":
 		n, err := strconv.Atoi(append(args, "1")[0])

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -108,6 +109,9 @@ func Find(script Script, what string, wanted func(program string) bool) (Command
 	return w.reveal(w.found[0]), nil
 }
 
+// dottedKey matches a script up to a subscript's first dot, where the parser sees arithmetic.
+var dottedKey = regexp.MustCompile(`\[[\w-]+\.$`)
+
 func parse(name, source string) (*syntax.File, error) {
 	if len(source) > MaxSize {
 		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", name, MaxSize>>20)
@@ -117,7 +121,9 @@ func parse(name, source string) (*syntax.File, error) {
 	}
 	parser := syntax.NewParser(syntax.KeepComments(true))
 	file, err := parser.Parse(strings.NewReader(source), name)
-	if err != nil {
+	if float, ok := errors.AsType[syntax.LangError](err); ok && dottedKey.MatchString(source[:min(int(float.Pos.Offset())+1, len(source))]) {
+		return nil, fmt.Errorf(`%s:%s: put the array's key in quotes, as in ["spark.executor.memory"]`, name, float.Pos)
+	} else if err != nil {
 		return nil, err
 	}
 	// The parser lets a backslash at the end of a comment continue the command.
