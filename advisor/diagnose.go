@@ -58,6 +58,8 @@ func DiagnoseRun(in Input, result launch.Result) (Report, error) {
 		f, err := os.Open(filepath.Join(result.Dir, path))
 		if err == nil {
 			err = errors.Join(t.read(f.Name(), f), f.Close())
+		} else if errors.Is(err, fs.ErrNotExist) { // it has been pruned
+			err = t.read("the run's record", strings.NewReader(strings.Join(result.Tail, "\n")))
 		}
 		if err != nil {
 			return Report{}, fmt.Errorf("advisor: %w", err)

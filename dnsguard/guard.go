@@ -9,7 +9,7 @@ import (
 )
 
 // ErrClosed is returned by a Guard that has been closed.
-var ErrClosed = errors.New("dnsguard: guard is closed")
+var ErrClosed = errors.New("dnsguard: the guard is closed")
 
 // A Guard caches names, watches them, and keeps connections on the addresses
 // that DNS gives. It is safe for concurrent use, and one serves a whole program.

@@ -2,6 +2,7 @@ package launch_test
 
 import (
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -154,6 +155,18 @@ func TestSetKeepsPlaceAndCopies(t *testing.T) {
 	}
 	if before.Get("spark.executor.memory") != "2g" || before.Get("spark.a") != "1" {
 		t.Errorf("the copy has changed: %s", before)
+	}
+}
+
+func TestNoWayOfLoggingShowsASecret(t *testing.T) {
+	script := launch.Script{Text: "spark-submit --conf spark.db.password=hush a.py"}
+	var out strings.Builder
+	for _, v := range []any{script, &script, parse(t, script.Text)} {
+		fmt.Fprintf(&out, "%v %+v %#v\n", v, v, v)
+		slog.New(slog.NewJSONHandler(&out, nil)).Info("", "value", v)
+	}
+	if strings.Contains(out.String(), "hush") {
+		t.Error(&out)
 	}
 }
 

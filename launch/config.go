@@ -61,7 +61,7 @@ type Config struct {
 	// temporary folder.
 	Dir string
 
-	// MaxAge and MaxBytes bound the runs that are kept. One run's output may take a
+	// MaxAge and MaxBytes bound the runs that are kept. Old logs go before old records. One run's output may take a
 	// sixteenth of MaxBytes. The defaults are 30 days and 1 GiB.
 	MaxAge   time.Duration
 	MaxBytes int64

@@ -131,7 +131,7 @@ func TestAClusterThatIsDownBlindsTheWatchdog(t *testing.T) {
 }
 
 func TestRunsAreBoundedAndPruned(t *testing.T) {
-	cfg := launch.Config{Dir: t.TempDir(), MaxBytes: 64 << 10}
+	cfg := launch.Config{Dir: t.TempDir(), MaxBytes: 128 << 10}
 	launcher := launchtest.New(t, cfg)
 	foreign := write(t, cfg.Dir+"/runs/notes.txt", "mine")
 	live := launchtest.Start(t, launcher, scripted(t, "", "sleep 60"))
@@ -141,11 +141,11 @@ func TestRunsAreBoundedAndPruned(t *testing.T) {
 		last, err = launchtest.Start(t, launcher, scripted(t, "", "seq 100000")).Wait(t.Context())
 		must(t, err)
 	}
-	if out := launchtest.Output(last); len(out) > 5<<10 || !strings.HasPrefix(out, "1\n2\n") || !strings.HasSuffix(out, "99999\n100000\n") || !strings.Contains(out, " bytes left out]\n") {
+	if out := launchtest.Output(last); len(out) > 9<<10 || !strings.HasPrefix(out, "1\n2\n") || !strings.HasSuffix(out, "99999\n100000\n") || !strings.Contains(out, " bytes left out]\n") {
 		t.Errorf("the output is %d bytes:\n%s", len(out), out)
 	}
 	results, err := launcher.Results()
-	if n := len(results); err != nil || n < 5 || n > 16 || results[0].ID != live.ID() || results[0].State != launch.StateRunning || results[n-1].ID != last.ID {
+	if n := len(results); err != nil || n != 21 || launchtest.Output(results[1]) != "" || results[0].ID != live.ID() || results[0].State != launch.StateRunning || results[n-1].ID != last.ID {
 		t.Fatalf("%d runs are kept, %v", n, err)
 	}
 
@@ -180,8 +180,11 @@ func TestRecordOfVersion1(t *testing.T) {
 	}
 
 	write(t, path, strings.Replace(string(record), `"state": "failed"`, `"state": "running"`, 1))
-	if got, err := launchtest.New(t, cfg).Result(id); got.State != launch.StateUnknown {
-		t.Errorf("a run whose launcher has died is %s, %v", got.State, err)
+	t.Setenv("TMPDIR", t.TempDir())
+	secrets := write(t, filepath.Join(os.TempDir(), "slipway-"+id, "spark.properties"), "hush")
+	got, err = launchtest.New(t, cfg).Result(id)
+	if _, left := os.Stat(secrets); got.State != launch.StateUnknown || left == nil {
+		t.Errorf("a run whose launcher has died is %s, %v, and its secrets give %v", got.State, err, left)
 	}
 	write(t, path, strings.Replace(string(record), `"version": 1`, `"version": 2`, 1))
 	if _, err := launchtest.New(t, cfg).Results(); !errors.Is(err, errors.ErrUnsupported) {

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"fmt"
+	"log/slog"
 	"os"
 	"slices"
 	"strings"
@@ -125,6 +126,12 @@ func (j Job) InCluster() bool { return j.Get("spark.submit.deployMode") == "clus
 func (j Job) String() string {
 	return secret.Redactor(j.Secrets()).Replace("spark-submit " + strings.Join(j.Arguments(), " "))
 }
+
+// GoString is String.
+func (j Job) GoString() string { return j.String() }
+
+// LogValue is String, for a handler that would otherwise encode the fields.
+func (j Job) LogValue() slog.Value { return slog.StringValue(j.String()) }
 
 // Secrets returns the credentials in the job's settings, arguments and environment, for a
 // caller that masks them in its own output.

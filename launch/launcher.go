@@ -66,9 +66,6 @@ func (l *Launcher) Resolve(job Job) (_ Job, install Installation, err error) {
 // goes on after Ctrl-C unless the caller uses [Run.Kill].
 func (l *Launcher) Start(ctx context.Context, job Job) (*Run, error) {
 	c, err := l.preflight(ctx, job)
-	if _, refused := errors.AsType[*RefusedError](err); refused {
-		l.metrics.refusals.Add(ctx, 1)
-	}
 	var r *Run
 	if err == nil {
 		if r, err = l.start(c); err != nil {
@@ -77,6 +74,9 @@ func (l *Launcher) Start(ctx context.Context, job Job) (*Run, error) {
 	}
 	if err != nil {
 		os.RemoveAll(c.scratch)
+	}
+	if err != nil && ctx.Err() == nil && !errors.Is(err, ErrClosed) {
+		l.metrics.refusals.Add(ctx, 1)
 	}
 	return r, err
 }

@@ -63,7 +63,7 @@ type Result struct {
 	Tail []string `json:"tail"`
 
 	// Dir is the run's folder. It holds record.json, output.log, and after a failure
-	// in a cluster the folder containers.
+	// in a cluster the folder containers. Those logs are pruned before the record is.
 	Dir string `json:"-"`
 }
 
@@ -125,6 +125,7 @@ func (l *Launcher) Result(id string) (Result, error) {
 	if err == nil && r.State == StateRunning && !runs.Live(id) {
 		if r, err = readResult(runs, id); r.State == StateRunning { // unless it has just ended
 			r.State, r.Diagnostics = StateUnknown, "its launcher ended before it did"
+			_ = os.RemoveAll(store.Scratch(id)) // the next run's end tries again, and tells
 		}
 	}
 	if err != nil {

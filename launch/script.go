@@ -3,6 +3,7 @@ package launch
 import (
 	"cmp"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,6 +28,15 @@ type Script struct {
 	// Dir is where it would be started. The default is this process's directory.
 	Dir string
 }
+
+// String returns the name alone, since the text and the environment may hold secrets.
+func (s Script) String() string { return cmp.Or(s.Name, "script") }
+
+// GoString is String.
+func (s Script) GoString() string { return s.String() }
+
+// LogValue is String.
+func (s Script) LogValue() slog.Value { return slog.StringValue(s.String()) }
 
 // ReadScript reads a file, to be started with args in this process's
 // environment.

@@ -109,7 +109,7 @@ func (r *Run) finish(a *attempt, state State) {
 	if build := a.warm.Lesson(); build != nil && (state == StateSucceeded || r.has(FirstTask)) {
 		r.launcher.inBackground(build)
 	}
-	r.warn("the run's secrets were not removed", os.RemoveAll(r.scratch))
+	r.warn("secrets were not removed", errors.Join(os.RemoveAll(r.scratch), r.runs.RemoveStrays()))
 	r.warn("old runs were not pruned", r.runs.Prune(r.id))
 	r.lock.Release()
 }

@@ -71,6 +71,15 @@ type Config struct {
 	MeterProvider metric.MeterProvider
 }
 
+// String names the table alone, since the DSN may hold a password.
+func (c Config) String() string { return "sink to " + c.Table }
+
+// GoString is String.
+func (c Config) GoString() string { return c.String() }
+
+// LogValue is String, for a handler that would otherwise encode the fields.
+func (c Config) LogValue() slog.Value { return slog.StringValue(c.String()) }
+
 // resolve applies the defaults, and reports all invalid fields together.
 func (c *Config) resolve() (cluster.Config, error) {
 	var errs []error

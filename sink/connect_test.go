@@ -3,12 +3,24 @@ package sink_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/slipway/slipway/internal/rig/chtest"
 	"github.com/slipway/slipway/sink"
 )
+
+func TestConfigPrintsNoPassword(t *testing.T) {
+	cfg := sink.Config{DSN: "clickhouse://u:hush@ch/app", Table: "t"}
+	var out strings.Builder
+	fmt.Fprintf(&out, "%v %+v %#v\n", cfg, &cfg, cfg)
+	if slog.New(slog.NewJSONHandler(&out, nil)).Info("", "config", cfg); strings.Contains(out.String(), "hush") {
+		t.Error(&out)
+	}
+}
 
 func TestConnectGetsPastASilentHostAndObeysItsContext(t *testing.T) {
 	bothProtocols(t, func(t *testing.T, protocol chtest.Protocol) {

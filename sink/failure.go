@@ -10,7 +10,7 @@ import (
 
 var (
 	// ErrClosed is the cause for rows that came too late for a closed sink.
-	ErrClosed = errors.New("sink: closed")
+	ErrClosed = errors.New("sink: the sink is closed")
 
 	// ErrUndelivered says that the sink has given up on some rows.
 	// [Sink.Undelivered] returns them.

@@ -132,7 +132,7 @@ func Locate(conf map[string]string, table string) (Spec, catalog.Name, error) {
 	case len(name) > 2:
 		why = fmt.Sprintf("the settings do not define %s%s", prefix, name[0])
 	}
-	return Spec{}, nil, fmt.Errorf("locate %s: %s", secret.Redact("", table), why)
+	return Spec{}, nil, fmt.Errorf("catalog: locate %s: %s", secret.Redact("", table), why)
 }
 
 func inSession(s settings, name catalog.Name) (Spec, catalog.Name, bool) {

@@ -70,18 +70,52 @@ func (s Store) IDs() (ids []string, _ error) {
 	return ids, err
 }
 
-// Prune removes the runs that ended longer ago than MaxAge, and then the oldest
-// until the rest fit. It spares live runs, and the one that it is told to.
+// logs are the parts of a run that take up the room.
+var logs = []string{"output.log", "containers"}
+
+// Prune removes the runs that ended longer ago than MaxAge. To fit the rest it removes the
+// oldest logs, and whole runs only once they fill half of MaxBytes without those. It spares
+// live runs, and the one that it is told to.
 func (s Store) Prune(spare string) error {
+	type run struct {
+		id       string
+		logBytes int64
+	}
+	var (
+		kept  []run
+		total int64
+	)
 	ids, err := s.IDs()
-	var total int64
 	for _, id := range slices.Backward(ids) {
-		bytes, changed := Usage(filepath.Join(s.Dir, id))
-		total += bytes
-		if id == spare || total <= s.MaxBytes && time.Since(changed) <= s.MaxAge || s.Live(id) {
-			continue
+		dir, r := filepath.Join(s.Dir, id), run{id: id}
+		bytes, changed := Usage(dir)
+		for _, name := range logs {
+			size, _ := Usage(filepath.Join(dir, name))
+			r.logBytes += size
 		}
-		err = errors.Join(err, os.RemoveAll(Scratch(id)), os.RemoveAll(filepath.Join(s.Dir, id)))
+		if bytes -= r.logBytes; id == spare || total+bytes <= s.MaxBytes/2 && time.Since(changed) <= s.MaxAge || s.Live(id) {
+			kept, total = append(kept, r), total+bytes
+		} else {
+			err = errors.Join(err, os.RemoveAll(dir))
+		}
+	}
+	for _, r := range kept {
+		if total += r.logBytes; total > s.MaxBytes && r.logBytes > 0 && r.id != spare && !s.Live(r.id) {
+			for _, name := range logs {
+				err = errors.Join(err, os.RemoveAll(filepath.Join(s.Dir, r.id, name)))
+			}
+		}
+	}
+	return err
+}
+
+// RemoveStrays removes the scratch folders of runs whose launcher has died before it could.
+func (s Store) RemoveStrays() error {
+	ids, err := s.IDs()
+	for _, id := range ids {
+		if _, errStat := os.Lstat(Scratch(id)); errStat == nil && !s.Live(id) {
+			err = errors.Join(err, os.RemoveAll(Scratch(id)))
+		}
 	}
 	return err
 }
