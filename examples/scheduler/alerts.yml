@@ -14,6 +14,23 @@ groups:
         annotations:
           summary: A Spark job has started no task in time. Its last phase was "{{ $labels.phase }}".
 
+      - record: slipway:job_failures:total
+        expr: |
+          sum by (job, instance) (
+            slipway_launch_runs_total{state="failed"}
+            or label_replace(slipway_launch_refusals_total, "state", "refused", "", "")
+            or label_replace(slipway_scheduler_script_errors_total, "state", "unread", "", "")
+          )
+
+      - alert: SlipwayJobsFailing
+        expr: |
+          increase(slipway:job_failures:total[15m]) > 0
+          or (slipway:job_failures:total unless slipway:job_failures:total offset 15m)
+        labels:
+          severity: warning
+        annotations:
+          summary: A Spark job has failed, or could not start.
+
       - alert: SlipwayConnectionsOnRetiredAddress
         # A busy connection gets 30 s to drain.
         expr: slipway_dns_connection_open{state="retired"} > 0
@@ -61,3 +78,12 @@ groups:
           severity: critical
         annotations:
           summary: The sink has given up on rows for {{ $labels.db_collection_name }}, as {{ $labels.outcome }}.
+
+      - alert: SlipwayRecordsWaiting
+        # A sink that has never opened has no metrics of its own.
+        expr: slipway_scheduler_record_pending > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The scheduler cannot deliver its records to ClickHouse.

@@ -59,3 +59,28 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "Inserts, catalog calls or submits are retried more often than before."}
+
+  - name: jobs that fail in each way, and records that wait
+    interval: 1m
+    input_series:
+      - {series: 'slipway_launch_runs_total{state="succeeded"}', values: 0+1x120}
+      - {series: 'slipway_launch_runs_total{state="failed"}', values: _x30 1x90}
+      - {series: slipway_launch_refusals_total, values: _x60 1x60}
+      - {series: slipway_scheduler_script_errors_total, values: _x90 1x30}
+      - {series: slipway_scheduler_record_pending, values: 0x9 1x9 0x9 3x30}
+    alert_rule_test:
+      - {eval_time: 29m, alertname: SlipwayJobsFailing, exp_alerts: []}
+      - eval_time: 31m
+        alertname: SlipwayJobsFailing
+        exp_alerts: &failing
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "A Spark job has failed, or could not start."}
+      - {eval_time: 55m, alertname: SlipwayJobsFailing, exp_alerts: []}
+      - {eval_time: 61m, alertname: SlipwayJobsFailing, exp_alerts: *failing}
+      - {eval_time: 91m, alertname: SlipwayJobsFailing, exp_alerts: *failing}
+      - {eval_time: 19m, alertname: SlipwayRecordsWaiting, exp_alerts: []}
+      - eval_time: 46m
+        alertname: SlipwayRecordsWaiting
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: The scheduler cannot deliver its records to ClickHouse.}

@@ -5,6 +5,8 @@ import (
 	"flag"
 	"io"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/slipway/slipway/examples/internal/terminal"
@@ -38,7 +40,7 @@ type options struct {
 func (o *options) parse(args []string, stdout io.Writer) error {
 	flags := flag.NewFlagSet("scheduler", flag.ContinueOnError)
 	flags.DurationVar(&o.interval, "every", time.Hour, "run each job at this `INTERVAL`")
-	flags.DurationVar(&o.drain, "drain", time.Minute, "on SIGTERM, kill the jobs that still run after this `TIME`")
+	flags.DurationVar(&o.drain, "drain", time.Minute, "on SIGTERM, kill the jobs that still run after this `TIME`; their records then get as long again")
 	flags.StringVar(&o.listen, "listen", "127.0.0.1:9464", "serve /metrics at this `ADDRESS`")
 	flags.StringVar(&o.nameServer, "dns", "", "ask the name server at this `ADDRESS` for ClickHouse; by default the system's")
 	flags.StringVar(&o.dir, "dir", "", "keep runs in this `FOLDER`; by default in the user's cache")
@@ -58,8 +60,12 @@ func (o *options) parse(args []string, stdout io.Writer) error {
 		err = errors.New("set SLIPWAY_DSN; --help says more")
 	case len(o.scripts) == 0:
 		err = errors.New("give a script; --help says more")
-	case o.interval <= 0 || o.compactInterval <= 0:
-		err = errors.New("an interval must be above zero")
+	case slices.ContainsFunc(o.scripts, func(arg string) bool { return strings.HasPrefix(arg, "--") }):
+		err = errors.New("flags go before the scripts")
+	case o.interval <= 0 || o.compactInterval <= 0 || o.drain < 0:
+		err = errors.New("--every and --compact-every must be above zero, and --drain not below")
+	case o.tables == nil && o.loadFile+o.compactScript != "":
+		err = errors.New("--load and --compact-job need --compact")
 	case o.compactScript == "":
 		o.compactScript = o.scripts[0]
 	}

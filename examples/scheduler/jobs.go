@@ -17,19 +17,31 @@ func readJob(path string) (launch.Job, error) {
 // runJob runs a script once, as it is now. It kills the job once ctx is done.
 func (s *service) runJob(ctx context.Context, script string) {
 	job, err := readJob(script)
-	var run *launch.Run
-	if err == nil {
-		run, err = s.launcher.Start(ctx, job)
+	if err != nil {
+		s.metrics.scriptErrors.Add(ctx, 1)
+		s.log.Error("a script cannot be read", "script", script, "error", err)
+		return
 	}
+	run, err := s.launcher.Start(ctx, job)
 	if err != nil {
 		s.log.Error("a job cannot start", "script", script, "error", err)
 		return
+	}
+	for _, v := range run.Result().Verdicts {
+		if v.Status == launch.Warned {
+			s.log.Warn("preflight warns", "script", script, "check", v.Check, "detail", v.Detail)
+		}
 	}
 	result, err := run.Wait(ctx)
 	if result.State == launch.StateRunning {
 		err = run.Kill(context.WithoutCancel(ctx))
 		result = run.Result()
 	}
-	s.log.Info("a job has ended", "script", script, "run", result.ID, "state", result.State, "first_task", result.TimeToFirstTask, "error", err)
+	log := s.log.With("script", script, "run", result.ID, "state", result.State, "first_task", result.TimeToFirstTask)
+	if result.State == launch.StateSucceeded {
+		log.Info("a job has ended")
+	} else {
+		log.Error("a job has ended", "error", err, "cause", causeOf(result), "logs", result.Dir)
+	}
 	s.recorder.nudge()
 }

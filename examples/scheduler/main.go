@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"sync"
 	"syscall"
 	"time"
@@ -21,6 +22,7 @@ import (
 	"github.com/slipway/slipway/launch"
 	"github.com/slipway/slipway/launch/auto"
 	"github.com/slipway/slipway/launch/checks"
+	"github.com/slipway/slipway/launch/compaction"
 	"github.com/slipway/slipway/sink"
 )
 
@@ -83,13 +85,37 @@ func (s *service) open() (err error) {
 	if s.launcher, err = launch.New(cfg); err != nil {
 		return err
 	}
-	for _, script := range s.scripts { // so that a mistake shows now
+	if err := s.checkFiles(); err != nil {
+		return err
+	}
+	s.recorder, err = newRecorder(s.launcher, sink.Config{DSN: s.dsn, Table: table, Guard: s.guard, Logger: s.log, MeterProvider: s.metrics}, s.metrics.pending)
+	return err
+}
+
+// checkFiles shows now what would otherwise show only when its turn comes.
+func (s *service) checkFiles() error {
+	seen := map[string]bool{}
+	for _, script := range s.scripts {
+		path, _ := filepath.Abs(script)
 		if _, err := readJob(script); err != nil {
 			return err
+		} else if seen[path] {
+			return fmt.Errorf("%s is given twice", script)
+		}
+		seen[path] = true
+	}
+	if _, err := readJob(s.compactScript); err != nil {
+		return fmt.Errorf("--compact-job: %w", err)
+	}
+	if s.loadFile != "" {
+		if _, err := compaction.ReadHistory(s.loadFile, time.Local); err != nil {
+			return fmt.Errorf("--load: %w", err)
 		}
 	}
-	s.recorder, err = newRecorder(s.launcher, sink.Config{DSN: s.dsn, Table: table, Guard: s.guard, Logger: s.log, MeterProvider: s.metrics})
-	return err
+	if _, err := s.launcher.Result(""); !errors.Is(err, launch.ErrNotFound) { // which opens the folder
+		return fmt.Errorf("--dir: %w", err)
+	}
+	return nil
 }
 
 // serve works until ctx is done. Jobs then get some time to end, and their records as long again.

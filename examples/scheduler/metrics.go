@@ -9,14 +9,18 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	exporter "go.opentelemetry.io/otel/exporters/prometheus"
-	"go.opentelemetry.io/otel/sdk/metric"
+	"go.opentelemetry.io/otel/metric"
+	sdk "go.opentelemetry.io/otel/sdk/metric"
 )
 
 // metrics is a provider for Slipway's, with the server that shows them.
 type metrics struct {
-	*metric.MeterProvider
+	*sdk.MeterProvider
 	server  *http.Server
 	address string
+
+	scriptErrors metric.Int64Counter
+	pending      metric.Int64Gauge
 }
 
 func serveMetrics(address string) (*metrics, error) {
@@ -26,13 +30,21 @@ func serveMetrics(address string) (*metrics, error) {
 	if err != nil {
 		return nil, err
 	}
+	m := &metrics{MeterProvider: sdk.NewMeterProvider(sdk.WithReader(reader))}
+	meter := m.Meter("scheduler")
+	if m.scriptErrors, err = meter.Int64Counter("slipway.scheduler.script.errors", metric.WithDescription("Scripts that could not be read.")); err != nil {
+		return nil, err
+	}
+	if m.pending, err = meter.Int64Gauge("slipway.scheduler.record.pending", metric.WithDescription("Records that wait for ClickHouse.")); err != nil {
+		return nil, err
+	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, err
 	}
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
-	m := &metrics{metric.NewMeterProvider(metric.WithReader(reader)), &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}, listener.Addr().String()}
+	m.server, m.address = &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}, listener.Addr().String()
 	go func() { _ = m.server.Serve(listener) }()
 	return m, nil
 }

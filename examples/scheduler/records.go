@@ -3,9 +3,13 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
+
+	"go.opentelemetry.io/otel/metric"
 
 	"github.com/slipway/slipway/advisor"
 	"github.com/slipway/slipway/launch"
@@ -32,14 +36,26 @@ type record struct {
 }
 
 func recordOf(r launch.Result) record {
-	row := record{
+	return record{
 		ID: r.ID, Name: r.Name, AppID: r.AppID, State: string(r.State), Started: r.Events[0].At, Attempts: r.Attempts, Warm: r.Warm, Command: r.Command,
-		DurationMS: r.Events[len(r.Events)-1].Elapsed.Milliseconds(), FirstTaskMS: r.TimeToFirstTask.Milliseconds(),
+		DurationMS: r.Events[len(r.Events)-1].Elapsed.Milliseconds(), FirstTaskMS: r.TimeToFirstTask.Milliseconds(), Cause: causeOf(r),
 	}
-	if report, _ := advisor.DiagnoseRun(advisor.Input{}, r); r.State == launch.StateFailed && len(report.Findings) > 0 {
-		row.Cause = report.Findings[0].Rule
+}
+
+// causeOf returns the kind of a run's failure. It keeps the first answer in the run's
+// folder, since a row that is sent again must be the same after the logs are pruned.
+func causeOf(r launch.Result) string {
+	path := filepath.Join(r.Dir, "cause")
+	kept, _ := os.ReadFile(path)
+	if len(kept) > 0 || r.State != launch.StateFailed {
+		return string(kept)
 	}
-	return row
+	cause := "unknown-failure"
+	if report, _ := advisor.DiagnoseRun(advisor.Input{}, r); len(report.Findings) > 0 {
+		cause = report.Findings[0].Rule
+	}
+	_ = os.WriteFile(path, []byte(cause), 0o600) // a folder that takes no file takes no mark either, which is reported
+	return cause
 }
 
 // A recorder copies the launcher's records to ClickHouse. The launcher's folder is its outbox: a
@@ -50,14 +66,15 @@ type recorder struct {
 	cfg      sink.Config
 	out      *sink.Sink[record] // nil until ClickHouse has answered
 	nudges   chan struct{}
+	pending  metric.Int64Gauge
 }
 
-func newRecorder(launcher *launch.Launcher, cfg sink.Config) (*recorder, error) {
+func newRecorder(launcher *launch.Launcher, cfg sink.Config, pending metric.Int64Gauge) (*recorder, error) {
 	conn, err := sink.Connect(cfg) // which only checks the DSN
 	if err != nil {
 		return nil, err
 	}
-	return &recorder{launcher: launcher, cfg: cfg, nudges: make(chan struct{}, 1)}, conn.Close()
+	return &recorder{launcher: launcher, cfg: cfg, nudges: make(chan struct{}, 1), pending: pending}, conn.Close()
 }
 
 // nudge says that a run has ended.
@@ -89,18 +106,22 @@ func (r *recorder) close(ctx context.Context) error {
 	return err
 }
 
+func markOf(result launch.Result) string { return filepath.Join(result.Dir, "recorded") }
+
 // sweep delivers the record of each run that has ended and has no mark.
 func (r *recorder) sweep(ctx context.Context) error {
-	if err := r.open(ctx); err != nil {
-		return err
+	results, err := r.launcher.Results()
+	results = slices.DeleteFunc(results, func(result launch.Result) bool {
+		_, errMark := os.Stat(markOf(result))
+		return errMark == nil || result.State == launch.StateRunning
+	})
+	pending := int64(len(results))
+	r.pending.Record(ctx, pending)
+	if errOpen := r.open(ctx); errOpen != nil {
+		return errors.Join(err, errOpen)
 	}
 	defer r.out.Undelivered() // they are still in the folder
-	results, err := r.launcher.Results()
 	for _, result := range results {
-		mark := filepath.Join(result.Dir, "recorded")
-		if _, errMark := os.Stat(mark); errMark == nil || result.State == launch.StateRunning {
-			continue
-		}
 		receipt, errSend := r.out.SendKeyed(ctx, result.ID, recordOf(result))
 		if errSend != nil { // a row that does not fit must not hold up the others
 			err = errors.Join(err, errSend)
@@ -109,7 +130,9 @@ func (r *recorder) sweep(ctx context.Context) error {
 		if errWait := receipt.Wait(ctx); errWait != nil {
 			return errors.Join(err, errWait)
 		}
-		err = errors.Join(err, os.WriteFile(mark, nil, 0o600))
+		err = errors.Join(err, os.WriteFile(markOf(result), nil, 0o600))
+		pending--
+		r.pending.Record(ctx, pending)
 	}
 	return err
 }
@@ -124,8 +147,9 @@ func (r *recorder) open(ctx context.Context) error {
 	if err == nil {
 		err = errors.Join(conn.Exec(ctx, createTable), conn.Close())
 	}
-	if err == nil {
-		r.out, err = sink.Open[record](ctx, r.cfg)
+	if err != nil {
+		return fmt.Errorf("create the table %s: %w", table, err)
 	}
+	r.out, err = sink.Open[record](ctx, r.cfg)
 	return err
 }
