@@ -62,7 +62,7 @@ func newSummarizer() *summarizer {
 func (s *summarizer) summarize(ctx context.Context, t *Table, m manifest) (summary, error) {
 	clear(s.groups)
 	s.blank, s.origins = entry{snapshot: m.snapshot}, t.origins
-	s.entry, s.summary = s.blank, summary{spec: m.spec}
+	s.entry, s.summary = s.blank, summary{spec: m.spec, since: t.origins[m.snapshot].time}
 	err := metafile.Use(ctx, t.fs, m.path, func(file storage.File) error {
 		if err := s.reader.Read(file, file.Size(), s.count); err != nil {
 			return err
@@ -141,6 +141,7 @@ func (s *summarizer) pack(spec []partitionField) (err error) {
 		if s.key, err = partitionKey(s.key[:0], spec, s.partitionType, []byte(key[:len(key)-groupTail])); err != nil {
 			return err
 		}
+		group.Written -= s.summary.since
 		rows = appendRow(rows, s.key, *group)
 	}
 	s.summary.rows = bytes.Clone(rows) // without spare capacity

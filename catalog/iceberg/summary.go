@@ -16,7 +16,7 @@ type Summaries struct {
 }
 
 // NewSummaries returns Summaries that take at most so many bytes, or 32 MiB if that
-// is zero. A manifest takes about 400, and 27 more for each partition in it. The
+// is zero. A manifest takes about 400, and 22 more for each partition in it. The
 // summaries that were used longest ago go first.
 func NewSummaries(maxBytes int64) *Summaries {
 	if maxBytes == 0 {
@@ -54,6 +54,9 @@ type summary struct {
 	// shared is the rest of the Puffin file around each deletion vector, summed up.
 	shared int64
 
+	// since is when the manifest was added. The rows' times count from it, and so are mostly zero.
+	since int64
+
 	// rows are pairs of a tally.Key and tally.Files. As varints they take a tenth
 	// of the memory of structs, and nothing of the garbage collector's time.
 	rows []byte
@@ -77,6 +80,10 @@ func bit(set bool) byte {
 func (s summary) addTo(partitions tally.Partitions) {
 	rows := s.rows
 	next := func() int64 {
+		if b := rows[0]; b < 0x80 { // as most are
+			rows = rows[1:]
+			return int64(b>>1) ^ -int64(b&1)
+		}
 		value, n := binary.Varint(rows)
 		rows = rows[n:]
 		return value
@@ -85,6 +92,6 @@ func (s summary) addTo(partitions tally.Partitions) {
 		size := next()
 		key := rows[:size]
 		rows = rows[size:]
-		partitions.Add(key, tally.Files{Kind: tally.Kind(next()), Count: next(), Bytes: next(), Records: next(), Written: next(), Compacted: next() == 1})
+		partitions.Add(key, tally.Files{Kind: tally.Kind(next()), Count: next(), Bytes: next(), Records: next(), Written: s.since + next(), Compacted: next() == 1})
 	}
 }

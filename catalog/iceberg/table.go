@@ -5,12 +5,8 @@ package iceberg
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
@@ -38,13 +34,16 @@ type Table struct {
 // newest metadata file may be from a commit that failed.
 func Load(ctx context.Context, fsys storage.FS, location string, summaries *Summaries) (t *Table, err error) {
 	defer catalog.TableMetadata.Begin(ctx)()
-	if !IsMetadataFile(location) {
-		if location, err = current(ctx, fsys, metafile.Join(location, "metadata")); err != nil {
-			return nil, fmt.Errorf("iceberg: %w", err)
-		}
+	load := func(ctx context.Context, file string) (*Table, error) {
+		t := &Table{fs: fsys, summaries: summaries, file: file}
+		return t, metafile.Parse(ctx, fsys, file, t.parse)
 	}
-	t = &Table{fs: fsys, summaries: summaries, file: location}
-	if err := metafile.Parse(ctx, fsys, location, t.parse); err != nil {
+	if IsMetadataFile(location) {
+		t, err = load(ctx, location)
+	} else {
+		t, err = loadCurrent(ctx, fsys, metafile.Join(location, "metadata"), load)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("iceberg: %w", err)
 	}
 	return t, nil
@@ -81,54 +80,6 @@ func (t *Table) parse(content []byte) (err error) {
 	t.json = bytes.TrimPrefix(content, []byte("\ufeff"))
 	t.metadata, err = parseMetadata(t.json)
 	return err
-}
-
-// A Hadoop catalog commits by creating the next v1.metadata.json. Any other commits
-// by pointing at one such as 00001-UUID.metadata.json.
-var metadataName = regexp.MustCompile(`^(?:v(\d+)(?:\.gz)?|(\d+)-.*)\.metadata\.json(?:\.gz)?$`)
-
-// current returns the newest metadata file in a folder. It does not go by
-// version-hint.text, which stays behind when a catalog takes the table over. But that
-// is written after its version, and so shows one that is lost.
-func current(ctx context.Context, fsys storage.FS, dir string) (string, error) {
-	hint := -1
-	err := metafile.Parse(ctx, fsys, metafile.Join(dir, "version-hint.text"), func(text []byte) error {
-		_, _ = fmt.Sscan(string(text), &hint)
-		return nil
-	})
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", err
-	}
-	entries, err := metafile.List(ctx, fsys, dir)
-	if err != nil {
-		return "", err
-	}
-	newest, version, managed := "", -1, false
-	for _, entry := range entries {
-		if !IsMetadataFile(entry.Name) {
-			continue
-		}
-		m := metadataName.FindStringSubmatch(entry.Name)
-		if m == nil {
-			continue
-		}
-		if m[2] != "" && !managed {
-			managed, version = true, -1
-		}
-		if n, err := strconv.Atoi(m[1] + m[2]); err == nil && n > version && managed == (m[2] != "") {
-			newest, version = metafile.Join(dir, entry.Name), n
-		}
-	}
-	switch {
-	case managed:
-		return "", fmt.Errorf("the table belongs to a catalog, which alone knows its current snapshot: "+
-			"load it by name, or by a metadata file, of which the newest is %s", newest)
-	case hint > max(version, 0):
-		return "", fmt.Errorf("%s, which version-hint.text names: %w", metafile.Join(dir, fmt.Sprintf("v%d.metadata.json", hint)), fs.ErrNotExist)
-	case newest == "":
-		return "", fmt.Errorf("%w: no metadata file in %s", catalog.ErrNotFound, dir)
-	}
-	return newest, nil
 }
 
 // Info implements [catalog.Table].

@@ -127,6 +127,9 @@ func (t *Table) commit(id int64, before *Table) error {
 	if err == nil {
 		t.MetadataFile, err = t.write(fmt.Sprintf("v%d.metadata.json", id), metadata)
 	}
+	if err == nil { // as a Hadoop catalog does
+		_, err = t.write("version-hint.text", fmt.Append(nil, id))
+	}
 	return err
 }
 
