@@ -110,8 +110,8 @@ func warmedUp(tb testing.TB, job launch.Job) (*launch.Launcher, time.Duration) {
 	return launchtest.New(tb, cfg), time.Since(start)
 }
 
-// defaultCompiler undoes all of a warm start but its archive.
-const defaultCompiler = "-XX:Tier4InvocationThreshold=5000 -XX:Tier4MinInvocationThreshold=600 -XX:Tier4CompileThreshold=15000"
+// archiveOnly undoes the rest of a warm start.
+const archiveOnly = "-XX:MetaspaceSize=21m -XX:Tier4InvocationThreshold=5000 -XX:Tier4MinInvocationThreshold=600 -XX:Tier4CompileThreshold=15000"
 
 func benchWarmStart(tb testing.TB) error {
 	const query = "SELECT sum(id) FROM lake.db.rewritten WHERE id > 3"
@@ -136,12 +136,12 @@ func benchWarmStart(tb testing.TB) error {
 				return firstTask, err
 			}
 		}
-		results, err := inTurns(ctx, 5,
+		results, err := inTurns(ctx, 9,
 			func() (time.Duration, error) {
 				firstTask, _, err := plainSubmit(ctx, job, 5*time.Minute)
 				return firstTask, err
 			},
-			warmStart(job), warmStart(launchtest.With(job, job.Args, "spark.driver.extraJavaOptions", defaultCompiler)))
+			warmStart(job), warmStart(launchtest.With(job, job.Args, "spark.driver.extraJavaOptions", archiveOnly)))
 		if err != nil {
 			return err
 		}

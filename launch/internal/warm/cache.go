@@ -57,6 +57,9 @@ type Start struct {
 
 const archiveFile = "classes.jsa"
 
+// The JVM collects garbage each time that its classes outgrow a mark, which starts at 21 MiB. This reserves nothing.
+const roomForClasses = "-XX:MetaspaceSize=256m"
+
 // On few cores the optimizing compiler takes time from the driver's own thread, for
 // code that runs only during the start. At ten times these thresholds it still compiles
 // a job's hot methods within moments, and its hot loops as soon as ever.
@@ -96,7 +99,7 @@ func (c Cache) Prepare(jvm JVM, job, scratch string) (*Start, error) {
 	s.Options = []string{"-XX:+IgnoreUnrecognizedVMOptions", "-Xlog:cds*=off"}
 	if archive := filepath.Join(s.dir, archiveFile); os.Chtimes(archive, time.Now(), time.Now()) == nil {
 		s.ClassPath = jvm.jarsFirst()
-		s.Options = append(s.Options, "-XX:SharedArchiveFile="+archive, "-XX:+VerifySharedSpaces")
+		s.Options = append(s.Options, "-XX:SharedArchiveFile="+archive, "-XX:+VerifySharedSpaces", roomForClasses)
 		if runtime.NumCPU() <= 4 {
 			s.Options = append(s.Options, patientCompiler...)
 		}
