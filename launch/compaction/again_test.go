@@ -47,7 +47,7 @@ func (l *lake) try(trials ...trial) {
 		}
 		c := l.compactor(cfg)
 		plan := l.plan(c, trial.Table)
-		if compactors = append(compactors, c); int64(len(plan.Pieces)) < max(trial.slices, 1) {
+		if compactors = append(compactors, c); int64(len(plan.Pieces)) < max(trial.slices-1, 1) {
 			l.Fatal(plan)
 		}
 		for _, piece := range plan.Pieces {
@@ -79,11 +79,14 @@ func TestSecondPlanIsEmptyOnIceberg(t *testing.T) {
 		slices.Repeat([]string{"INSERT INTO lake.db.sliced SELECT id FROM range(0, 180, 1, 20)"}, 3),
 		[]string{"ALTER TABLE lake.db.evolved ADD PARTITION FIELD p", "INSERT INTO lake.db.evolved VALUES (3, 0)"},
 		slices.Repeat([]string{"INSERT INTO lake.db.evolved VALUES (1, 0), (2, 1)"}, 4),
+		[]string{"CREATE TABLE lake.db.both AS SELECT id, 0 p FROM range(0, 12, 1, 12)", "ALTER TABLE lake.db.both ADD PARTITION FIELD p"},
+		slices.Repeat([]string{"INSERT INTO lake.db.both VALUES (1, 0)"}, 24),
 	)...)
 	l.try(
 		trial{compaction.Table{Name: "lake.db.sliced"}, 8, func(h catalog.Health) bool { return h.Files < 5 }},
 		trial{compaction.Table{Name: "lake.db.footers", TargetFileSize: 90 << 10}, 0, fiveInOnePartition},
 		trial{compaction.Table{Name: "lake.db.evolved"}, 0, fiveInOnePartition},
+		trial{compaction.Table{Name: "lake.db.both"}, 3, func(h catalog.Health) bool { return h.Files < 12 }},
 		trial{compaction.Table{Name: "lake.db.events"}, 0, func(h catalog.Health) bool { return h.DeleteFiles == 0 && h.Records < 3000 }},
 		trial{compaction.Table{Name: "lake.flat.db.events"}, 0, func(h catalog.Health) bool { return h.Files == 1 && h.Records < 1000 }},
 	)

@@ -148,6 +148,20 @@ func (f *iceberg) call(p *Piece, procedure string, options map[string]any, argum
 	p.Statements = append(p.Statements, fmt.Sprintf("CALL %s.system.%s(%s)", identifier(f.name[0]), procedure, strings.Join(arguments, ", ")))
 }
 
+// quota is how many files a slice may take. Those of other specs, and then their output, may
+// have taken the place of the partition's own, which the last slice makes up for.
+func (f *iceberg) quota(u *unit) int64 {
+	files := u.files + u.spareFiles
+	if u.last && !f.oneSpec() {
+		for i := range f.Health.Partitions {
+			if p := &f.Health.Partitions[i]; p.Spec != f.Health.Spec {
+				files += 2 * f.measure(p).files
+			}
+		}
+	}
+	return files
+}
+
 func (f *iceberg) describe(p *Piece, units []*unit) {
 	options := map[string]any{
 		"target-file-size-bytes": f.target, "min-file-size-bytes": f.small, "min-input-files": 2,
@@ -163,7 +177,7 @@ func (f *iceberg) describe(p *Piece, units []*unit) {
 		options["remove-dangling-deletes"], p.Lane = true, f.Name // of two jobs that drop the same file, one would fail
 	}
 	if units[0].sliced {
-		options["max-files-to-rewrite"] = p.Files + units[0].spareFiles
+		options["max-files-to-rewrite"] = f.quota(units[0])
 	} else if p.Bytes > f.job.bytes {
 		options["partial-progress.enabled"] = true
 	}

@@ -39,7 +39,7 @@ func (t *table) slice(u unit) (slices []*unit) {
 	for left := u; n > 0; n-- {
 		s := u
 		s.files, s.bytes = parts(left.files, n), parts(left.bytes, n)
-		s.after, s.sliced = parts(s.bytes, t.target), s.files < u.files
+		s.after, s.sliced, s.last = parts(s.bytes, t.target), s.files < u.files, n == 1
 		if slices != nil {
 			s.spareFiles = slices[len(slices)-1].after + 1
 			s.spareBytes = min(s.spareFiles*t.small, u.bytes-left.bytes)

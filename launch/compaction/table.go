@@ -57,6 +57,7 @@ type unit struct {
 
 	deletes bool // it rewrites every file that has any
 	sliced  bool
+	last    bool // of its partition's slices
 
 	// A slice may take so much more, since it cannot be told to pass over what the earlier ones have left small.
 	spareFiles, spareBytes int64
