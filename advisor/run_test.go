@@ -27,7 +27,7 @@ const (
 // slowRuns holds a job for each rule on a run. Where the remedy is no setting, better has it.
 var slowRuns = []struct{ rule, options, sql, better string }{
 	{"skew", noBroadcast + conf + "sql.shuffle.partitions=16" + conf + "sql.adaptive.coalescePartitions.enabled=false",
-		"SELECT sum(nap(if((v + r.id) % 70 = 0, 1L, 0L))) FROM (SELECT id v, if(id % 10 < 8, 0, id) k FROM range(0, 200000, 1, 16)) JOIN range(0, 20000, 1, 3) r ON k = r.id", ""},
+		"SELECT sum(nap(if((v + r.id) % 70 = 0, 1L, 0L))) FROM (SELECT id v, if(id % 10 < 8, 0, id) k FROM range(0, 200000, 1, 16)) JOIN range(0, 60000, 1, 3) r ON k = r.id", ""},
 	{"spill", conf + "memory.fraction=0.02" + conf + "sql.shuffle.partitions=2",
 		"SELECT sum(n) FROM (SELECT row_number() OVER (PARTITION BY id % 999 ORDER BY xxhash64(id)) n FROM range(2e6))", ""},
 	{"tiny-tasks", conf + "sql.adaptive.enabled=false", "SELECT id % 999, count(*) FROM range(9999) GROUP BY 1", ""},
