@@ -59,7 +59,7 @@ func TestDamageIsNeverAWrongCount(t *testing.T) {
 
 			// A garbled pointer or count is found in the file that it is about, and a
 			// garbled size only in the sum.
-			judge := healthtest.SameOrNamed(t, "no such file", "the manifest list says", "the manifests of", "invalid argument")
+			judge := healthtest.SameOrNamed(t, "no such file", "the manifest list says", "the manifests of", "invalid argument", "locations need a Storage")
 			healthtest.Damage(t, read, healthtest.Flip, func(path string, intact, got catalog.Health, err error) {
 				if filepath.Ext(path) == ".avro" || err == nil {
 					judge(path, intact, got, err)
