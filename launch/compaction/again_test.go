@@ -104,11 +104,11 @@ func TestSecondPlanIsEmptyOnHudi(t *testing.T) {
 	table := compaction.Table{Name: filepath.Join(l.dir, "t"), TargetFileSize: 2 << 20, NoOtherWriter: true}
 	l.sql(t, map[string]string{"spark.hoodie.write.table.version": "9"},
 		fmt.Sprintf("CREATE TABLE t (id long) USING hudi LOCATION '%s'", table.Name), "INSERT INTO t SELECT id FROM range(0, 48, 1, 48)")
-	c := l.compactor(compaction.Config{PartitionFiles: 5, MaxJobBytes: l.health(table.Name).Bytes - 1})
+	c := l.compactor(compaction.Config{MaxJobBytes: l.health(table.Name).Bytes - 1}) // triggered by two files, since how many Hudi writes varies
 	plan := l.plan(c, table)
 	report, err := c.Run(t.Context(), plan)
 	h := l.health(table.Name)
-	if err != nil || len(plan.Pieces) != 2 || h.Files < 5 || h.Sizes[0].Compacted != h.Files || !h.LastWrite.IsZero() || len(l.plan(c, table).Pieces) > 0 {
+	if err != nil || len(plan.Pieces) != 2 || h.Files < 2 || h.Sizes[0].Compacted != h.Files || !h.LastWrite.IsZero() || len(l.plan(c, table).Pieces) > 0 {
 		t.Errorf("%v\n%s\n%s\n%+v", err, plan, report, h.Totals)
 	}
 }
