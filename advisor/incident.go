@@ -204,11 +204,8 @@ func (s *scanner) structured(l logLine) bool {
 		Level, Msg, Logger string
 		Exception          struct{ Class, Msg string }
 	}
-	// A long record has been cut, within its stack trace or else within one of its messages.
-	head, _, _ := strings.Cut(l.text, `,"stacktrace":`)
-	words := l.text[:strings.LastIndexByte(l.text, ' ')+1]
 	parses := func(text string) bool { return json.Unmarshal([]byte(text), &r) == nil }
-	if !slices.ContainsFunc([]string{l.text, head + "}}", words + `"}`, words + `"}}`}, parses) || r.Level == "" {
+	if !parses(l.text) && !slices.ContainsFunc(completions(l.text), parses) || r.Level == "" {
 		return false
 	}
 	text := r.Level + " " + r.Logger + ": " + r.Msg
@@ -221,6 +218,13 @@ func (s *scanner) structured(l logLine) bool {
 		}
 	}
 	return true
+}
+
+// completions returns the ways to end a long record that has been cut: within its stack trace, or within one of its messages.
+func completions(record string) []string {
+	head, _, _ := strings.Cut(record, `,"stacktrace":`)
+	words := record[:strings.LastIndexByte(record, ' ')+1]
+	return []string{head + "}}", words + `"}`, words + `"}}`}
 }
 
 func (s *scanner) begin(w weight, keep bool, l logLine) {

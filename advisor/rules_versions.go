@@ -59,7 +59,7 @@ func scalaOf(spark launch.Installation) string {
 }
 
 // coordinate returns the library for an installation: in the version given if that runs
-// there, and else in the newest that does, or for Hudi the next.  It is empty if none is known to.
+// there, and else in the newest that does, or for Hudi the next. It is empty if none is known to.
 func coordinate(name, version, scala string, spark launch.Installation) string {
 	if r, ok := releaseOf(launch.Library{Name: name, Version: version}); !ok || !r.runsOn(spark) {
 		given := version

@@ -47,7 +47,7 @@ func (l *lake) try(trials ...trial) {
 		}
 		c := l.compactor(cfg)
 		plan := l.plan(c, trial.Table)
-		if compactors = append(compactors, c); int64(len(plan.Pieces)) < max(trial.slices-1, 1) {
+		if compactors = append(compactors, c); int64(len(plan.Pieces)) < max(trial.slices, 1) {
 			l.Fatal(plan)
 		}
 		for _, piece := range plan.Pieces {

@@ -61,8 +61,11 @@ func (p profile) quiet(from, to time.Time, limit float64) (stretches []Window) {
 // any. The very longest would never be one that has just opened, so each new plan would wait another day.
 func (c *Compactor) choose(windows []Window, pieces []Piece, need time.Duration) Window {
 	best := slices.MaxFunc(windows, func(a, b Window) int { return cmp.Compare(min(a.length(), need), min(b.length(), need)) })
+	if best.length() >= need {
+		return best
+	}
 	for _, w := range windows {
-		if best.length() < need && w.length() >= best.length()/10*9 {
+		if w.length() >= best.length()/10*9 {
 			if kept, _ := c.fit(pieces, w.length()); len(kept) > 0 {
 				return w
 			}
